@@ -15,8 +15,8 @@ from sqlte import reference
 from sqlte.errors import Error, shown
 from sqlte.run import job
 from sqlte.run.binding import Binding
-from sqlte.run.database import TableSource
-from sqlte.run.local import LocalSource
+from sqlte.run.sources.local import LocalSource
+from sqlte.run.sources.table import TableSource
 from sqlte.spec import Column, Spec
 from sqlte.sql import text
 from sqlte.sql.render import render

@@ -17,7 +17,7 @@ from sklearn.utils.validation import (
 from sqlte.encoder import Encoder
 from sqlte.errors import Error
 from sqlte.model import Model
-from sqlte.run.frames import to_arrow
+from sqlte.run.sources.frame import to_arrow
 
 _SETTINGS = ("method", "smoothing", "prior", "positive", "classes", "folds", "seed")
 

@@ -22,7 +22,7 @@ CODES = [{"p": 1, "q": 2, "r": 3}.get(value) for value in DATA["c"]]
 @pytest.fixture(params=["small", "large"])
 def either_size(request, monkeypatch):
     if request.param == "large":
-        monkeypatch.setattr("sqlte.run.frames.LARGE", 0)
+        monkeypatch.setattr("sqlte.run.sources.frame.LARGE", 0)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_refusals(settings, columns, message):
 def test_large_frames_give_what_small_ones_do(name, monkeypatch):
     encoder, frame = sqlte.Encoder(**sample.SPECS[name]), sample.frame()
     encoded, losses = encoder.encode(frame).run(), encoder.tune(frame).run()
-    monkeypatch.setattr("sqlte.run.frames.LARGE", 0)
+    monkeypatch.setattr("sqlte.run.sources.frame.LARGE", 0)
     assert encoder.encode(frame).run().column_names == encoded.column_names
     assert_close(encoder.encode(frame).run(), encoded.select(encoder.spec.outputs()).to_pydict())
     pd.testing.assert_frame_equal(encoder.tune(frame).run().to_pandas(), losses.to_pandas(), rtol=1e-6)
@@ -169,7 +169,7 @@ def test_large_frames_give_what_small_ones_do(name, monkeypatch):
 def test_large_frames_compare_categories_as_small_ones_do(column, monkeypatch):
     frame = pa.table({"c": column, "y": DATA["y"]})
     wanted = {"c_te": ENCODER.encode(frame).run()["c_te"].to_pylist()}
-    monkeypatch.setattr("sqlte.run.frames.LARGE", 0)
+    monkeypatch.setattr("sqlte.run.sources.frame.LARGE", 0)
     assert_close(ENCODER.encode(frame).run(), wanted)
 
 

@@ -26,7 +26,7 @@ def encoded(chosen, data):
 @settings(max_examples=120)
 @given(strategies.settings(), strategies.data(), st.booleans())
 def test_encode_equals_the_reference_and_keeps_every_row(chosen, data, as_if_large):
-    with mock.patch("sqlte.run.frames.LARGE", 0 if as_if_large else 1000):
+    with mock.patch("sqlte.run.sources.frame.LARGE", 0 if as_if_large else 1000):
         result = sqlte.Encoder(**chosen).encode(table(data)).run()
     assert str(result.select(list(data)).to_pydict()) == str(data)
     assert_close(result, sample.expected(chosen, data), 1e-8)

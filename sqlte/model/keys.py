@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from sqlte.errors import Error, shown
-from sqlte.run import cells
-from sqlte.run.local import LocalSource, kind_of
-from sqlte.run.source import NUMBERS
+from sqlte.run.csv import cells
+from sqlte.run.sources.base import NUMBERS
+from sqlte.run.sources.local import LocalSource, kind_of
 from sqlte.spec import Column
 
 _FROM_TEXT = {

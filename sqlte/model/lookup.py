@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from sqlte.errors import Error, shown
-from sqlte.run.cells import MISSING
+from sqlte.run.csv.cells import MISSING
 from sqlte.spec import Feature
 
 Values = tuple[float | None, ...]

@@ -15,7 +15,7 @@ from sqlte.model.lookup import FeatureLookup
 from sqlte.model.storage import Batch
 from sqlte.run import duck, job, output
 from sqlte.run.binding import Binding, Summary
-from sqlte.run.local import LocalSource
+from sqlte.run.sources.local import LocalSource
 from sqlte.spec import Feature, Spec, parse, rules, values
 from sqlte.sql import dialects, plan, text
 from sqlte.sql.render import check_mapping, from_sums, render

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlte.errors import Error, listed, shown
-from sqlte.run.source import NUMBERS, TIMES, Source
+from sqlte.run.sources.base import NUMBERS, TIMES, Source
 from sqlte.spec import Column, Feature, Label, Spec
 from sqlte.spec.types import label_text
-from sqlte.sql import plan, text
+from sqlte.sql import expressions, plan
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Summary:
 def wanted_columns(spec: Spec, command: str) -> dict[str, str]:
     """The input columns that a command reads, each with the setting that names it."""
     columns = [*plan.used(spec, command).values(), *spec.categories]
-    return {name: column.place for column in columns for name in text.names_in(column)}
+    return {name: column.place for column in columns for name in expressions.names_in(column)}
 
 
 class Binding:
@@ -103,7 +103,7 @@ class Binding:
 
     def _condition(self, column: Column) -> str:
         source = self.source
-        sql = text.expression(source.dialect.name, column, lambda node: source.in_expression(node, column.place))
+        sql = expressions.expression(source.dialect.name, column, lambda node: source.in_expression(node, column.place))
         if source.dialect.name != "duckdb":
             source.kind(f"CASE WHEN {sql} THEN 1 ELSE 0 END", column.place)
         elif (kind := source.kind(sql, column.place)) not in ("boolean", "integer", "null", "text"):

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlte.run import frames
 from sqlte.run.binding import Binding
-from sqlte.run.frames import FrameSource
+from sqlte.run.sources import frame
+from sqlte.run.sources.frame import FrameSource
 from sqlte.sql.plan import Plan
 from sqlte.sql.render import render
 
@@ -28,7 +28,7 @@ def source_of(binding: Binding) -> FrameSource | None:
     source = binding.source
     if not isinstance(source, FrameSource) or binding.spec.holdout != "kfold":
         return None
-    if len(source.data) < frames.LARGE and len(binding.spec.features) <= _FEW_FEATURES:
+    if len(source.data) < frame.LARGE and len(binding.spec.features) <= _FEW_FEATURES:
         return None
     plain = (
         sql in source.arrays and source.kind(sql, "") not in ("other", "null") for sql in binding.categories.values()

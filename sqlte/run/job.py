@@ -12,11 +12,12 @@ from sqlte.errors import Error, first_line, listed, shown
 from sqlte.inputs import as_file, is_table
 from sqlte.run import duck, findings, output
 from sqlte.run.binding import Binding, Summary, wanted_columns
-from sqlte.run.database import Database, TableSource
-from sqlte.run.files import FileSource, paths_of
-from sqlte.run.source import Source
+from sqlte.run.database import Database
+from sqlte.run.sources.base import Source
+from sqlte.run.sources.file import FileSource, paths_of
+from sqlte.run.sources.table import TableSource
 from sqlte.spec import Column, Spec, rules
-from sqlte.sql import plan, text
+from sqlte.sql import expressions, plan
 from sqlte.sql.dialects import Dialect
 from sqlte.sql.render import check_mapping, render, sums_columns
 
@@ -40,7 +41,7 @@ def opened(
                 watch(own)
             yield FileSource(own, scratch, file, wanted)
     else:
-        from sqlte.run.frames import FrameSource
+        from sqlte.run.sources.frame import FrameSource
 
         with duck.session() as own:
             yield FrameSource(own, data, wanted)
@@ -88,7 +89,7 @@ def _added(binding: Binding, macro: str, query: plan.Plan) -> output.Added:
     source, spec = binding.source, binding.spec
     assert isinstance(source, FileSource)
     keys = [*spec.categories, *([spec.key] if spec.key and "key" in binding.roles else [])]
-    as_text = [source.find(name, "") for column in keys if (name := text.sole_name(column))]
+    as_text = [source.find(name, "") for column in keys if (name := expressions.sole_name(column))]
     # Reading the file again for each feature halves the memory, unless that would repeat a SHA-256 or a numbering.
     rescan = source.has_positions and not (spec.key and spec.key_type == "text")
     return output.Added(source, render(macro, query | {"row": source.row, "rescan": rescan}), spec.outputs(), as_text)

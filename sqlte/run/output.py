@@ -9,7 +9,7 @@ from sqlte import atomic
 from sqlte.errors import Error, os_reason, suggestion
 from sqlte.inputs import suffix
 from sqlte.run import duck
-from sqlte.run.files import FileSource
+from sqlte.run.sources.file import FileSource
 
 _FORMATS = {
     ".csv": "FORMAT csv",

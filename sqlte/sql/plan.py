@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from sqlte.errors import Error, shown
 from sqlte.spec import Column, Feature, Spec, rules
-from sqlte.sql import text
+from sqlte.sql import expressions, text
 from sqlte.sql.dialects import Dialect
 
 Plan = dict[str, Any]
@@ -48,7 +48,7 @@ def by_name(dialect: Dialect) -> Speller:
 
     def spell(column: Column) -> str:
         if column.expr:
-            return text.expression(dialect.name, column, reference)
+            return expressions.expression(dialect.name, column, reference)
         return "t." + text.identifier(dialect.name, column.name)
 
     return spell
@@ -63,9 +63,9 @@ def check(spec: Spec, command: str, stable_rows: bool = False) -> None:
             "group, or fold to a column of fold numbers",
             "key",
         )
-    target = text.sole_name(spec.target)
+    target = expressions.sole_name(spec.target)
     for column in (*spec.categories, spec.key, spec.fold, spec.time):
-        if column and column.expr and target in text.names_in(column):
+        if column and column.expr and target in expressions.names_in(column):
             raise Error(f"{shown(column.expr)} reads the target, which would give the label away", column.place)
 
 
@@ -111,6 +111,6 @@ def unbound(spec: Spec, dialect: Dialect, source: str, command: str, **extra: An
     check(spec, command)
     spell = by_name(dialect)
     roles = {name: spell(column) for name, column in used(spec, command).items()}
-    if "target" in roles and not spec.labels and text.is_condition(spec.target) and dialect.name != "tsql":
-        roles["target"] = text.as_number(roles["target"])
+    if "target" in roles and not spec.labels and expressions.is_condition(spec.target) and dialect.name != "tsql":
+        roles["target"] = expressions.as_number(roles["target"])
     return build(spec, dialect, source, roles, spell, **extra)

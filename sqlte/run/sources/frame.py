@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from sqlte.errors import Error, first_line, shown
 from sqlte.run import duck
-from sqlte.run.local import LocalSource
+from sqlte.run.sources.local import LocalSource
 
 LARGE = 150_000  # rows, from which the work on them outweighs the planning of queries
 _FRAMES = ("DataFrame", "LazyFrame")

@@ -10,7 +10,7 @@ from sqlte.spec import Column, Label
 from sqlte.spec.types import label_text
 
 if TYPE_CHECKING:
-    from sqlte.run.local import LocalSource
+    from sqlte.run.sources.local import LocalSource
 
 MISSING = ("NA", "NULL", "N/A")
 _ALSO_MISSING_NUMBERS = ("", "#N/A", "NAN")

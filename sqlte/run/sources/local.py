@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from sqlte.errors import Error, first_line
-from sqlte.run import cells, duck
-from sqlte.run.source import Source
+from sqlte.run import duck
+from sqlte.run.csv import cells
+from sqlte.run.sources.base import Source
 from sqlte.spec import Column, Label
 from sqlte.sql.dialects import DUCKDB
 

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from sqlte.errors import Error, shown, suggestion
 from sqlte.spec import Column, Label
-from sqlte.sql import text
+from sqlte.sql import expressions, text
 from sqlte.sql.dialects import Dialect
 
 if TYPE_CHECKING:
@@ -67,9 +67,9 @@ class Source(ABC):
 
     def spell(self, column: Column) -> str:
         """A column setting as SQL, with its values as they are stored."""
-        if name := text.sole_name(column):
+        if name := expressions.sole_name(column):
             return self.stored(self.find(name, column.place))
-        sql = text.expression(self.dialect.name, column, lambda node: self.in_expression(node, column.place))
+        sql = expressions.expression(self.dialect.name, column, lambda node: self.in_expression(node, column.place))
         self.kind(sql, column.place)
         return sql
 

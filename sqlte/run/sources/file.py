@@ -13,11 +13,12 @@ from sqlglot import exp
 
 from sqlte.errors import Error, first_line, listed, shown, suggestion
 from sqlte.inputs import FORMATS, File, suffix
-from sqlte.run import cells, duck, usage
-from sqlte.run.delimited import Csv
-from sqlte.run.local import LocalSource, kind_of
+from sqlte.run import duck
+from sqlte.run.csv import cells, usage
+from sqlte.run.csv.reader import Csv
+from sqlte.run.sources.local import LocalSource, kind_of
 from sqlte.spec import Column, Label, values
-from sqlte.sql import text
+from sqlte.sql import expressions, text
 from sqlte.sql.dialects import DUCKDB
 
 _NOT_DATA = (".xlsx", ".xls", ".ods", ".zip", ".feather", ".arrow", ".orc", ".avro", ".zst", ".bz2", ".xz")
@@ -226,7 +227,7 @@ class FileSource(LocalSource):
         return self._typed[name, use]
 
     def read_as(self, column: Column, wanted: str, labels: Sequence[Label] = ()) -> tuple[str, str]:
-        name = (sole := text.sole_name(column)) and self.find(sole, column.place)
+        name = (sole := expressions.sole_name(column)) and self.find(sole, column.place)
         if not name or name not in self.untyped:
             return super().read_as(column, wanted, labels)
         reader = self.cells(name, column.place)

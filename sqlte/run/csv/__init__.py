@@ -1,0 +1,1 @@
+"""Reading CSV files, and text cells as numbers and times."""

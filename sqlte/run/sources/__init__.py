@@ -1,0 +1,1 @@
+"""What a run reads: a frame, a file or a table."""
