@@ -6,7 +6,7 @@ import click
 
 from sqlte import atomic
 from sqlte.cli import console, options
-from sqlte.cli.options import Settings
+from sqlte.cli.settings import Settings, with_settings
 from sqlte.inputs import File
 
 _model = click.option("--model", metavar="FILE", required=True, help="A model that fit wrote.")
@@ -14,7 +14,7 @@ _batch = click.option("--batch", metavar="NAME", help="A name for these rows. A 
 
 
 @click.command()
-@options.settings
+@with_settings
 @click.option("-o", "--output", metavar="FILE", required=True, help="The model file to write.")
 @_batch
 @options.data

@@ -12,7 +12,7 @@ import click
 
 from sqlte import atomic
 from sqlte.cli import console, options
-from sqlte.cli.options import Settings
+from sqlte.cli.settings import Settings, with_settings
 from sqlte.encoder import DEFAULT_GRID
 from sqlte.errors import Error, first_line
 from sqlte.inputs import File, suffix
@@ -21,7 +21,7 @@ from sqlte.sql.macros import macros
 
 
 @click.command()
-@options.settings
+@with_settings
 @options.output(options.RESULT)
 @options.data
 def encode(data: File, settings: Settings, output: str | None) -> None:
@@ -40,7 +40,7 @@ def encode(data: File, settings: Settings, output: str | None) -> None:
 
 
 @click.command()
-@options.settings
+@with_settings
 @click.option("--model", metavar="FILE", help="Take the mappings from a stored model, in place of DATA and settings.")
 @options.output("A file or, with several features, a folder (default: standard output).")
 @click.option(
@@ -107,7 +107,7 @@ def grid_option(command: options.Command) -> options.Command:
 
 
 @click.command()
-@options.settings
+@with_settings
 @grid_option
 @click.option("--report", metavar="FILE", help="Also write a page of charts, as one HTML file.")
 @click.option("--write-spec", metavar="FILE", help="Write the settings with each feature's best m; it may be --spec.")
@@ -149,7 +149,7 @@ def tune(
 
 
 @click.command()
-@options.settings
+@with_settings
 @click.option("--connect", metavar="FILE.py:FUNCTION", help="Check the table DATA on the connection that this returns.")
 @click.option("--dialect", metavar="NAME", help="The connection's SQL, if its driver does not tell.")
 @click.option(

@@ -6,9 +6,8 @@ from typing import Any
 import click
 
 from sqlte import selftest
-from sqlte.cli import options
-from sqlte.cli.options import Settings
 from sqlte.cli.runs import grid_option
+from sqlte.cli.settings import Settings, split, with_settings
 from sqlte.encoder import DEFAULT_GRID
 from sqlte.errors import Error
 from sqlte.sql.dialects import DIALECTS
@@ -37,7 +36,7 @@ _DIALECT_HELP = f"One of {', '.join(DIALECTS)} (default duckdb)."
 @click.option("--train", metavar="TABLE", help="apply: take the mappings from this table's rows.")
 @click.option("--model-file", metavar="FILE", help="apply: carry a stored model's sums in the query.")
 @grid_option
-@options.settings
+@with_settings
 def sql(command: str, table: str | None, query: str | None, dialect: str, settings: Settings, **given: Any) -> None:
     """Print SQL for a warehouse. It needs no connection.
 
@@ -70,7 +69,7 @@ def _statement(command: str, table: Any, dialect: str, settings: Settings, given
 
         return Model.load(given["model_file"]).sql(table, dialect, given.get("into"))
     encoder = settings.encoder()
-    only = options.split(given["only"]) if "only" in given else None
+    only = split(given["only"]) if "only" in given else None
     if command in ("fit", "update"):
         for name in {"model", "batch" if command == "update" else "model"} - set(given):
             raise Error(f"missing; sql {command} needs it", f"--{name}")
@@ -94,7 +93,7 @@ def _statement(command: str, table: Any, dialect: str, settings: Settings, given
 @click.option("--score", metavar="MODEL", help="Also write a model that scores this one's rows.")
 @click.option("--package-tests", is_flag=True, default=None, help="Add the tests of the sqlte dbt package.")
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 with a diff if the files are not up to date.")
-@options.settings
+@with_settings
 def dbt(settings: Settings, output: str, check: bool, **flags: Any) -> None:
     """Write dbt models in plain SQL, with a schema.yml.
 
