@@ -1,7 +1,7 @@
 """How an input is named. A frame is itself, a string is a table's name, and a path or a `File` is a file."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,11 +14,41 @@ FORMATS = {
 
 
 @dataclass(frozen=True)
+class Option:
+    """An option for reading a file: a field of `File`, and a flag of the command line."""
+
+    name: str
+    metavar: str | None  # None for a switch, which sets the field to False
+    help: str
+    formats: tuple[str, ...]  # those that take it
+    repeatable: bool = False
+
+    @property
+    def flag(self) -> str:
+        return ("--" if self.metavar else "--no-") + self.name.replace("_", "-")
+
+
+_ANY_FORMAT = ("csv", "parquet", "json", "duckdb")
+OPTIONS = (
+    Option("table", "NAME", "The table to read from a DuckDB file.", ("duckdb",)),
+    Option("query", "SQL", "Read this query's rows: on the DuckDB file DATA, or with no DATA.", ("duckdb",)),
+    Option("encoding", "NAME", "A CSV file's encoding, such as cp1252 (default utf-8).", ("csv",)),
+    Option("delimiter", "CHARACTER", "A CSV file's delimiter, if it is not , ; | or a tab.", ("csv",)),
+    Option("decimal", "CHARACTER", "A CSV file's decimal mark, where 1,200 leaves doubt.", ("csv",)),
+    Option("null", "WORD", "A CSV cell that means missing, such as -999. Repeat it for more.", ("csv",), True),
+    Option("header", None, "A CSV file has no header; its columns are column0, column1 and so on.", ("csv",)),
+    Option("time_format", "FORMAT", "How times are written as text, such as %d.%m.%Y.", _ANY_FORMAT),
+    Option("memory_limit", "SIZE", "Spill to disk past this, such as 1GB.", _ANY_FORMAT),
+)
+
+
+@dataclass(frozen=True)
 class File:
     """A file, a glob, a folder of Parquet files, or "-" for CSV on standard input, with options for reading it.
 
     `table` or `query` picks the rows of a DuckDB file. `decimal` is "." or ","; it and `delimiter` are only needed
-    where a CSV file leaves doubt. Past `memory_limit`, such as "1GB", the run spills to the temporary folder.
+    where a CSV file leaves doubt. `null` lists the cells that mean missing, and `time_format` is as for strptime.
+    Past `memory_limit`, such as "1GB", the run spills to the temporary folder.
     """
 
     path: str | os.PathLike[str] | None
@@ -28,6 +58,17 @@ class File:
     delimiter: str | None = None
     decimal: str | None = None
     memory_limit: str | None = None
+    time_format: str | None = None
+    null: Sequence[str] = ()
+    header: bool = True
+
+    def __post_init__(self) -> None:
+        words = self.null if isinstance(self.null, list | tuple) else [self.null]
+        object.__setattr__(self, "null", tuple(str(word) for word in words if word is not None))
+
+    def options(self) -> list[Option]:
+        """Those that are given."""
+        return [option for option in OPTIONS if getattr(self, option.name) != getattr(File, option.name)]
 
 
 def suffix(path: str) -> str:

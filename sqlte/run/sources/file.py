@@ -78,10 +78,10 @@ class FileSource(LocalSource):
         if len(kinds := {FORMATS.get(each, "csv") for each in suffixes} or {"duckdb"}) > 1:
             raise Error(f"matches files of several formats, {listed(sorted(suffixes))}; narrow it", self.title)
         kind = kinds.pop()
-        options = {"table": "duckdb", "query": "duckdb", "encoding": "csv", "delimiter": "csv", "decimal": "csv"}
-        for option, needed in options.items():
-            if getattr(file, option) != getattr(File, option) and kind != needed:
-                raise Error(f"is for {needed} files, and {self.title} is read as {kind}; remove it", option)
+        for option in file.options():
+            if kind not in option.formats:
+                problem = f"is for {option.formats[0]} files, and {self.title} is read as {kind}; remove it"
+                raise Error(problem, option.name)
         if file.decimal is not None:
             values.choice(file.decimal, (".", ","), "decimal")
         if len(file.delimiter or ",") != 1:
