@@ -1,5 +1,6 @@
 """Users' expressions: what they read, and their form in each dialect."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -13,6 +14,15 @@ from sqlte.spec import Column
 from sqlte.sql.text import string_literal
 
 _CONDITIONS = (exp.Predicate, exp.Connector, exp.Not)
+_INPUT = "t"  # what every query calls its input
+_PER_CALL = re.compile(
+    r"rand(om|n|str|32|64|canonical|constant|uniform|normal|_canonical)?|random_(bytes|normal)|random(blob|string)"
+    r"|uniform|shuffle|(array_?|list_)shuffle|crypt_gen_random|setseed"
+    r"|uuid(v[47]|_short|_string|_generate_v[14])?|gen_random_(uuid|bytes)|generate_?uuid(v[47])?|new(sequential)?id"
+    r"|nextval|currval|setval|seq[1248]|monotonically_increasing_id|rownumberin(allblocks|block)|spark_partition_id"
+    r"|clock_timestamp|timeofday|nowinblock|current_query(_id)?|current_(connection|transaction)_id"
+)
+_SAMPLING_METHODS = ("bernoulli", "system", "block", "row", "reservoir")
 
 
 @lru_cache(maxsize=1024)
@@ -25,12 +35,52 @@ def _parsed(sql: str, place: str) -> Any:
     tree: Any = statements[0]
     if len(statements) != 1 or not isinstance(tree, exp.Condition | exp.Subquery):
         raise Error(f"expected one SQL expression, got {shown(sql)}", place)
-    for node in _own_nodes(tree):
-        if isinstance(node, exp.Rand | exp.Uuid):
-            raise Error(f"{shown(sql)} is random, and a query reads its input more than once; hash a column", place)
-        if isinstance(node, exp.AggFunc | exp.Window):
-            raise Error(f"{shown(sql)} looks at other rows; compute it in the input, with {{query: ...}}", place)
+    if _varies(sql, "duckdb"):
+        raise Error(f"{shown(sql)} is random, and a query reads its input more than once; hash a column", place)
+    if any(map(_reads_unnamed, tree.walk())):
+        raise Error(f"{shown(sql)} reads columns without naming them; name each one", place)
+    if any(isinstance(node, exp.AggFunc | exp.Window) for node in _own_nodes(tree)):
+        raise Error(f"{shown(sql)} looks at other rows; compute it in the input, with {{query: ...}}", place)
+    if any(isinstance(node, exp.Explode) for node in _own_nodes(tree)):
+        raise Error(f"{shown(sql)} makes several rows of one; compute it in the input, with {{query: ...}}", place)
     return tree
+
+
+def _varies(sql: str, dialect: str) -> bool:
+    """Judged by the words alone, since a warehouse takes queries that sqlglot cannot parse."""
+    tokens = sqlglot.tokenize(sql, read=dialect)
+    words = ["'" if token.token_type.name in ("STRING", "IDENTIFIER") else token.text.lower() for token in tokens]
+    for before, word, after, then in zip(["", *words], words, [*words[1:], ""], [*words[2:], "", ""], strict=False):
+        if after == "(" and _PER_CALL.fullmatch(word):
+            return True
+        if word == "tablesample" or (before, word) == (".", "nextval"):
+            return True
+        sized = after == "(" or after[:1].isdigit() or (after in _SAMPLING_METHODS and then == "(")
+        if word == "sample" and (before == "using" or sized):
+            return True
+    return False
+
+
+def is_sampled(query_text: str, dialect: str) -> bool:
+    """Whether a query may give other rows each time that it is read."""
+    try:
+        return _varies(query_text, dialect)
+    except SqlglotError as error:
+        raise Error(f"cannot read {shown(query_text)}: {first_line(error)}", "query") from None
+
+
+def _reads_unnamed(node: Any) -> bool:
+    """Outside a subquery, a bare `t` is spelled as the column of that name. Inside, it would be the whole row."""
+    if isinstance(node, exp.Columns | exp.PositionalColumn):
+        return True
+    select = node.find_ancestor(exp.Select)
+    if isinstance(node, exp.Star):
+        table = node.parent.table.casefold() if isinstance(node.parent, exp.Column) else ""
+        return not isinstance(node.parent, exp.Count) and not (select and select.args.get("from_") and table != _INPUT)
+    if isinstance(node, exp.Column):
+        return bool(select) and not node.table and node.name.casefold() == _INPUT
+    is_method = isinstance(node, exp.Dot) and isinstance(node.expression, exp.Func)
+    return is_method and isinstance(node.this, exp.Identifier) and node.this.name.casefold() == _INPUT
 
 
 def _own_nodes(tree: Any) -> list[Any]:
@@ -43,6 +93,25 @@ def names_in(column: Column) -> list[str]:
     if not column.expr:
         return [column.name]
     return [node.name for node in _own_nodes(_parsed(column.expr, column.place)) if isinstance(node, exp.Column)]
+
+
+def reads(column: Column) -> set[str]:
+    """The case-folded name of every input column that a setting may read, and perhaps some more names."""
+    if not column.expr:
+        return {column.name.casefold()}
+    tree = _parsed(column.expr, column.place)
+    tables = {node.alias_or_name.casefold() for node in tree.find_all(exp.Table, exp.Subquery)}
+    names = set()
+    for node in tree.find_all(exp.Identifier):
+        name = node.name.casefold()
+        is_qualifier = node.arg_key == "table" and (name == _INPUT or (name in tables and _is_in_subquery(node)))
+        if not is_qualifier and not isinstance(node.parent, exp.Table | exp.TableAlias):
+            names.add(name)
+    return names
+
+
+def _is_in_subquery(node: Any) -> bool:
+    return node.find_ancestor(exp.Query) is not None
 
 
 def sole_name(column: Column) -> str | None:
