@@ -13,10 +13,23 @@ if [ ${#packages[@]} -gt 0 ]; then
   $sudo apt-get install -y -qq --no-install-recommends "${packages[@]}"
 fi
 
-for server in mysql-server=9.6 trino-server=434; do
-  prefix=.engines/${server%%-*}
+for server in mysql-server=9.6 trino-server=434 libduckdb; do
+  prefix=.engines/${server%%[-=]*}
   [ -e "$prefix/installed" ] && continue
   command -v micromamba >/dev/null || { echo "Installing $server needs micromamba on the PATH." >&2; exit 1; }
   micromamba create -q -y -p "$PWD/$prefix" -c conda-forge "$server"
   touch "$prefix/installed"
 done
+
+# The other dbt engines that tests/dbt/test_versions.py builds the package on, each in an environment of its own.
+engines=$(cd .engines && pwd -P)
+dbt_engine() {
+  local prefix=$engines/$1
+  shift
+  [ -e "$prefix/installed" ] && return
+  .venv/bin/uv venv -q --clear --python .venv/bin/python "$prefix"
+  .venv/bin/uv pip install -q --python "$prefix/bin/python" "$@"
+  touch "$prefix/installed"
+}
+dbt_engine dbt-fusion --only-binary :all: dbt==2.0.0rc196
+dbt_engine dbt-1.12 --only-binary dbt-core-experimental-parser 'dbt-core>=1.12,<1.13' dbt-duckdb
