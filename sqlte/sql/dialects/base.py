@@ -1,0 +1,112 @@
+"""The primitives, with their standard SQL where there is one.
+
+Each is a `str.format` template in which `{0}` and `{1}` stand for SQL expressions whose types are unknown. So every
+branch of a template must compile for every type. dbt reads them too, and its Fusion engine takes no other braces.
+"""
+
+from dataclasses import dataclass
+
+TEXT_TIME = "'sqlte: time holds text; cast it to a date, a timestamp or a number'"
+
+
+def lines(*parts: str) -> str:
+    """A long template, broken where it stands in a SELECT list."""
+    return "\n      ".join(parts)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    adapters: tuple[str, ...] = ()  # dbt's names for it
+    executed_on: str = ""  # the engines that the parity suite runs it on
+
+    # Names and literals. Python leaves most of this to sqlglot; dbt, which has none, reads it here.
+    quotes: tuple[str, str, str] = ('"', '"', '""')  # opening, closing, and the closing one escaped
+    case: str = ""  # what an unquoted name is folded to
+    lowers_names: bool = False  # quoted ones too
+    plain_names: bool = False  # no outer spaces, and nothing beyond U+FFFF
+    variables: bool = False  # whether ${x} is substituted, even between quotes
+    backslashes: bool = False  # whether a backslash escapes in a string
+    continued_lines: bool = False  # whether a backslash at the end of a line joins it to the next, even in a string
+    apostrophe: str = "''"  # as it is written in a string
+    string_prefix: str = ""
+    booleans: tuple[str, str] = ("FALSE", "TRUE")
+    largest: str = "1e308"
+
+    # Types.
+    double: str = "CAST({0} AS DOUBLE)"
+    integer: str = "CAST({0} AS BIGINT)"
+    text: str = "CAST({0} AS VARCHAR)"
+    short_text: str = "CAST({0} AS VARCHAR(255))"
+    boolean: str = "CAST({0} AS BOOLEAN)"
+    date: str = "CAST({0} AS DATE)"
+    timestamp: str = "CAST({0} AS TIMESTAMP)"
+    nullable: str = "{0}"
+    flag: str = "CAST({0} AS INTEGER)"  # a condition as 1, 0 or NULL
+
+    # Categories are grouped by `key` and joined by `same`: together exact, NULL-safe, and fit for a hash join.
+    # Numbers are equal by value, and text byte for byte. Two columns' keys may be compared only if their `kind` is equal.
+    key: str = "{0}"
+    same: str = "{0} IS NOT DISTINCT FROM {1}"
+    kind: str = ""  # of a value that is not NULL: 'text', 'number', or a name for some other family
+    # A value as text that compares exactly, or NULL. A boolean is 1 or 0, a date is ISO, and a number is plain decimal
+    # with no trailing zeros; a float below 1e-4 or from 1e15 may have an exponent.
+    spelling: str = ""
+
+    # Numbers.
+    finite: str = "{1} BETWEEN -1e308 AND 1e308"  # {0} is the column, {1} the column as a double
+    count: str = "COUNT"
+    ln: str = "LN"
+    mod: str = "{0} % {1}"
+    # The floor of {0} / {1}, a positive literal, as a 64-bit integer. However the engine rounds, it is at most one over.
+    floor_div: str = lines(
+        "(CAST(({0}) / {1} AS BIGINT)",
+        "- CASE WHEN CAST(({0}) / {1} AS BIGINT) * {1} > {0} THEN 1 ELSE 0 END)",
+    )
+
+    # Folds.
+    whole: str = "CAST({0} AS BIGINT)"  # a key, for the integer hash
+    sha256: str = ""  # the first 32 bits of SHA-256 of "{1}:" and the spelling of {0}
+
+    # Times. None depends on the session's zone, and a time without a zone counts as UTC.
+    microseconds: str = ""  # since 1970
+    from_microseconds: str = ""  # a timestamp in UTC, without a zone
+    now: str = ""  # in microseconds, the same throughout a statement
+    moment: str = ""  # a time or number that only has to be ordered, among those of its `kind`; never text as text
+    timeline: str = ""  # a time or number as a double that never decreases with it; only where `distributed`
+    text_times: bool = False  # whether times are kept as ISO text
+    fetched_time: str = "{0}"  # a timestamp, such that the driver hands over the right instant
+    utc_session: tuple[str, ...] = ()  # a query for the session's zone, a statement that sets it to a literal, and UTC
+
+    # Users' expressions.
+    condition_values: bool = True  # whether a condition may stand where a value does
+    boolean_categories: bool = True  # whether `key` takes a boolean
+    subqueries: bool = True  # whether an expression that holds one can be grouped by and joined on
+    decimal_division: bool = False  # whether / keeps only a few decimals of a quotient of integers
+    shadowing_aliases: bool = False  # whether an output's name hides a table's
+
+    # Statements.
+    # An error with the message {0}, a literal, raised only where it is evaluated. To the compiler it is an integer.
+    # {1} is any column, which keeps it from being evaluated in advance.
+    fail: str = lines("CAST({0}", "|| CASE WHEN {1} IS NULL THEN '' ELSE ' ' END AS INTEGER)")
+    first_rows: str = "SELECT {0} LIMIT {1}"  # {0} is all that follows SELECT
+    nested_with: bool = True
+    rows: str = "(VALUES{rows}) AS v({names})"  # or "union", for one SELECT a row
+    row_field: str = "v.{name}"
+    row_struct: bool = False
+    create: str = "CREATE TABLE {table} AS\n{steps}\n{select}"
+    insert: str = "INSERT INTO {table}\n{steps}\n{select}"
+    joined: str = "{0}"  # a step, as it stands on either side of a JOIN
+    prelude: str = ""  # goes before a CREATE TABLE that sqlte runs itself
+    lateral: str = ""  # joins the columns {0} to each row, as `f`
+    regroup: bool = False  # category totals by a second GROUP BY instead of a window
+    distributed: bool = False  # whether a window with no partition would gather all rows on one worker
+
+    # Limits.
+    max_joins: int = 0  # lookups in one SELECT; more are staged
+    max_steps: int = 0  # the features' steps in one WITH; more are staged
+    barrier: str = ""  # keeps the engine from merging the stages again
+    max_name: int = 255  # in bytes
+    max_scans: int = 0  # of the input, by an engine that evaluates a step again at each mention
+    max_bytes: int = 0
+    limit_note: str = ""

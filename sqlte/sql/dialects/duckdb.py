@@ -1,0 +1,38 @@
+"""DuckDB. TYPEOF and REPLACE_TYPE are settled when a query is planned, so other types pay nothing for them."""
+
+from sqlte.sql.dialects.base import TEXT_TIME, Dialect, lines
+
+# A cast from text to text is skipped, and the column's collation with it. Only a trip through another type drops that.
+_EXACT = "REPLACE_TYPE(REPLACE_TYPE({0}, NULL::TEXT, NULL::VARIANT), NULL::VARIANT, '' COLLATE C)"
+_SPELLING = lines(
+    "CASE WHEN TYPEOF({0}) SIMILAR TO 'BOOLEAN|FLOAT|DOUBLE|DECIMAL.*'",
+    "THEN REGEXP_REPLACE(CAST(REPLACE_TYPE({0}, NULL::BOOLEAN, 0) AS VARCHAR),",
+    r"'^-(0)\.0$|\.0*$|(\.\d*[1-9])0+$', '\1\2')",
+    "ELSE CAST({0} AS VARCHAR) COLLATE C END",
+)
+
+DUCKDB = Dialect(
+    "duckdb",
+    adapters=("duckdb",),
+    executed_on="DuckDB 2.0.1",
+    key=_EXACT,
+    # It widens a 4-byte float by its bits, not by its digits, so FLOAT is a family of its own.
+    kind=lines(
+        "CASE WHEN TYPEOF({0}) SIMILAR TO 'VARCHAR|ENUM.*' THEN 'text'",
+        "WHEN TYPEOF({0}) SIMILAR TO 'BOOLEAN|[A-Z]*INT(EGER)?|DOUBLE|DECIMAL.*' THEN 'number'",
+        "ELSE REGEXP_REPLACE(TYPEOF({0}), '_.?S$', '') END",
+    ),
+    spelling=_SPELLING,
+    floor_div="CAST(({0} - (({0}) % {1} + {1}) % {1}) // {1} AS BIGINT)",  # / goes through a double
+    sha256=lines("CAST('0x' || SUBSTR(SHA256('{1}:' ||", _SPELLING + "), 1, 8) AS BIGINT)"),
+    microseconds="EPOCH_US({0})",
+    from_microseconds="MAKE_TIMESTAMP(CAST({0} AS BIGINT))",
+    now="EPOCH_US(NOW())",
+    moment=lines("IF(TYPEOF({0}) SIMILAR TO 'VARCHAR|ENUM.*',", f"ERROR({TEXT_TIME}), {{0}})"),
+    utc_session=("SELECT CURRENT_SETTING('TimeZone')", "SET TimeZone = {0}", "UTC"),
+    fail="ERROR({0})",
+    regroup=True,  # hashing beats the window's sort, and a step that is read twice is computed once
+    max_joins=50,  # planning time grows faster than the number of joins
+    barrier="MATERIALIZED (\n{0}\n)",
+    max_name=10_000,
+)

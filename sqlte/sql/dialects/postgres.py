@@ -1,0 +1,47 @@
+"""PostgreSQL 13 or later. Every type has a text, so that is the way from one unknown type to another."""
+
+from sqlte.sql.dialects.base import Dialect, lines
+
+_TYPE = "PG_TYPEOF(COALESCE({0}, NULL))"  # beside NULL, a domain gives way to its base type
+# TO_JSONB writes a float as the decimal that it prints as, and a date in ISO whatever the DateStyle.
+# Some numbers reach it as words: true, false, NaN and Infinity.
+_NUMBER = "CAST(REPLACE(REPLACE(TO_JSONB(CAST({0} AS TEXT)) ->> 0, 'true', '1'), 'false', '0') AS NUMERIC)"
+_TEXT = lines(
+    f"CASE WHEN {_TYPE} IN ('numeric', 'float8', 'float4', 'bool')",
+    f"THEN CAST(TRIM_SCALE({_NUMBER}) AS TEXT)",
+    "ELSE CAST({0} AS TEXT) END",
+)
+
+POSTGRES = Dialect(
+    "postgres",
+    adapters=("postgres",),
+    executed_on="PostgreSQL 15",
+    case="lower",
+    double="CAST({0} AS DOUBLE PRECISION)",
+    text="CAST({0} AS TEXT)",
+    # IS NOT DISTINCT FROM runs as a nested loop, so the key is text that is never NULL.
+    key=f"COALESCE('=' || {_TEXT}, '') COLLATE \"C\"",
+    same="{0} = {1}",
+    kind=lines(
+        f"CASE WHEN {_TYPE} IN ('int2', 'int4', 'int8', 'numeric', 'float8', 'float4', 'bool') THEN 'number'",
+        f"WHEN {_TYPE} IN ('date', 'timestamp', 'timestamptz')",
+        f"THEN CAST({_TYPE} AS TEXT) ELSE 'text' END",
+    ),
+    spelling=lines(
+        f"CASE WHEN {_TYPE} = CAST('date' AS REGTYPE) THEN TO_JSONB(CAST(CONCAT({{0}}) AS DATE)) ->> 0",
+        f'ELSE {_TEXT} END COLLATE "C"',
+    ).replace("CONCAT({0})", "NULLIF(CONCAT({0}), '')"),
+    floor_div="CAST(FLOOR(({0}) / CAST({1} AS NUMERIC(40, 20))) AS BIGINT)",  # exact for all but a float
+    sha256=lines(
+        "CAST(CAST('x' || SUBSTR(ENCODE(SHA256(CONVERT_TO('{1}:' ||",
+        _TEXT + ", 'UTF8')), 'hex'), 1, 8) AS BIT(32)) AS BIGINT)",
+    ),
+    microseconds="CAST(EXTRACT(EPOCH FROM {0}) * 1000000 AS BIGINT)",
+    from_microseconds="(TIMESTAMP '1970-01-01' + CAST(CAST({0} AS BIGINT) || ' microseconds' AS INTERVAL))",
+    now="CAST(EXTRACT(EPOCH FROM STATEMENT_TIMESTAMP()) * 1000000 AS BIGINT)",
+    moment="CASE WHEN {0} - NULL IS NULL THEN {0} END",  # text has no minus; for the rest the planner drops the test
+    utc_session=("SELECT CURRENT_SETTING('TimeZone')", "SET TimeZone = {0}", "UTC"),
+    # It has no statistics for a step's keys, so it would rather sort all rows for each feature than build a hash table.
+    prelude="SET LOCAL enable_mergejoin = off;\n",
+    max_name=63,
+)

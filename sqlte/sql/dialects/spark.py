@@ -1,0 +1,68 @@
+"""Spark 3.5 or later, and Databricks. A test of TYPEOF is constant, so only one of its branches runs."""
+
+from dataclasses import replace
+
+from sqlte.sql.dialects.base import TEXT_TIME, Dialect, lines
+
+_TEXT = "CAST({0} AS STRING)"
+# As bytes, which have no collation. A timestamp's text would be in the session's zone.
+_SPELLING = lines(
+    f"CAST(CASE WHEN TYPEOF({{0}}) LIKE 'decimal%' AND {_TEXT} NOT LIKE '%E%'",
+    f"THEN REGEXP_REPLACE({_TEXT}, '[.]0*$|([.][0-9]*[1-9])0+$', '$1')",
+    "WHEN TYPEOF({0}) RLIKE '^(float|double|decimal)'",
+    f"THEN FORMAT_NUMBER(CAST({_TEXT} AS DOUBLE) + 0, '0.' || REPEAT('#', 340))",
+    f"WHEN TYPEOF({{0}}) = 'boolean' THEN CAST(CAST({_TEXT} = 'true' AS INT) AS STRING)",
+    "WHEN TYPEOF({0}) = 'timestamp' THEN CAST(UNIX_MICROS(TRY_TO_TIMESTAMP({0})) AS STRING)",
+    f"ELSE {_TEXT} END AS BINARY)",
+).replace("TRY_TO_TIMESTAMP({0})", f"CAST({_TEXT} AS TIMESTAMP)")
+
+
+def _microseconds(naive: str) -> str:
+    """Casting between the two timestamp types goes through the session's zone, so one without a zone goes by text."""
+    return lines(
+        "CASE WHEN TYPEOF({0}) = 'timestamp' THEN UNIX_MICROS(CAST({0} AS TIMESTAMP))",
+        f"ELSE UNIX_MICROS(CAST(CONCAT(CAST(CAST({naive} AS TIMESTAMP_NTZ) AS STRING), 'Z') AS TIMESTAMP)) END",
+    )
+
+
+SPARK = Dialect(
+    "spark",
+    adapters=("spark",),
+    executed_on="Spark 4.3",
+    quotes=("`", "`", "``"),
+    variables=True,
+    backslashes=True,
+    apostrophe="\\'",
+    text=_TEXT,
+    short_text=_TEXT,
+    timestamp="CAST({0} AS TIMESTAMP_NTZ)",
+    key=_SPELLING,
+    same="{0} <=> {1}",
+    kind=lines(
+        "CASE WHEN TYPEOF({0}) RLIKE '^(string|char|varchar)' THEN 'text'",
+        "WHEN TYPEOF({0}) RLIKE '^(boolean|[a-z]*int$|float|double|decimal)' THEN 'number' ELSE TYPEOF({0}) END",
+    ),
+    spelling=f"CAST({_SPELLING} AS STRING)",
+    floor_div="CAST(FLOOR(({0}) / ({1} * 1.0)) AS BIGINT)",  # two integers would be divided as doubles
+    sha256=lines(
+        "CAST(CONV(SUBSTR(SHA2(CONCAT(CAST('{1}:' AS BINARY),",
+        _SPELLING + "), 256), 1, 8), 16, 10) AS BIGINT)",
+    ),
+    microseconds=_microseconds("{0}"),
+    from_microseconds="CONVERT_TIMEZONE('UTC', 'UTC', TIMESTAMP_NTZ '1970-01-01 00:00:00' + ({0}) * INTERVAL '0.000001' SECOND)",
+    now="UNIX_MICROS(CURRENT_TIMESTAMP())",
+    moment=lines("IF(TYPEOF({0}) RLIKE '^(string|char|varchar)',", f"RAISE_ERROR({TEXT_TIME}), {{0}})"),
+    timeline=lines(
+        f"CASE WHEN TYPEOF({{0}}) NOT RLIKE '^(date|time)' THEN CAST({_TEXT} AS DOUBLE) ELSE",
+        _microseconds(_TEXT) + " END",
+    ),
+    utc_session=("SELECT CURRENT_TIMEZONE()", "SET TIME ZONE {0}", "UTC"),
+    fail="RAISE_ERROR({0})",
+    # The analyser gives up after 100 rounds, and takes one for each join whose condition calls a function.
+    lateral="\nCROSS JOIN LATERAL (\n  SELECT {0}\n) AS f",
+    distributed=True,
+    max_joins=40,  # a task with more overflows the stack
+    barrier="(\nSELECT /*+ REPARTITION */ * FROM (\n{0}\n)\n)",
+)
+
+DATABRICKS = replace(SPARK, name="databricks", adapters=("databricks",), executed_on="")
