@@ -51,13 +51,13 @@ def test_a_value_finds_its_category_in_any_form(trained, scored):
 
 @pytest.mark.parametrize(
     ("trained", "scored"),
-    [([1, 2], ["1", "x"]), (["0412", "412"], [412, 1]), (["a", "b"], [1, 2]), ([date(2024, 1, 1)] * 2, [1, 2])],
+    [([1, 2], ["1", "x"]), (["0412", "412"], [1, 412]), (["a", "b"], [1, 2]), ([date(2024, 1, 1)] * 2, [1, 2])],
 )
 def test_types_that_cannot_be_matched_are_refused(trained, scored):
     model = UNSMOOTHED.fit(pa.table({"c": trained, "y": [0, 1]}))
     with pytest.raises(sqlte.Error, match="cannot be matched"):
         model.apply(pa.table({"c": scored}))
-    with pytest.raises(sqlte.Error, match="cannot match"):
+    with pytest.raises(sqlte.Error, match="cannot be matched"):
         model.lookup({"c": scored[1]})
 
 
@@ -156,8 +156,8 @@ def test_damaged_and_newer_files_are_refused():
             sqlte.Model.load("damaged")
     shutil.copy("whole", "newer")
     with duckdb.connect("newer") as connection:
-        connection.execute("UPDATE sqlte_model SET format = 2")
-    with pytest.raises(sqlte.Error, match=r"format 2.* upgrade"):
+        connection.execute("UPDATE sqlte_model SET format = 3")
+    with pytest.raises(sqlte.Error, match=r"format 3.* upgrade"):
         sqlte.Model.load("newer")
 
 
@@ -223,3 +223,120 @@ def test_a_batch_may_hold_no_label_yet(delay):
     Path("new.csv").write_text("c,y,t,k\na,,2024-01-03,\n")
     model = sqlte.Encoder("y", "c", time="t", known_at="k", delay=delay).fit("old.csv").update("new.csv")
     assert model.mapping()["n"].to_pylist() == [1]
+
+
+def day(start, labels=("high", "low", "low", "low")):
+    """The rows of which the fixture format1_batches holds day(0) as monday and day(4) as tuesday."""
+    columns = {"bin": pd.cut([5, 5, 15, 15], [0, 10, 20]), "c": list("abab"), "flag": [True, False, True, True]}
+    return pd.DataFrame(columns | {"t": range(start, start + 4), "y": labels})
+
+
+LABELLED = sqlte.Encoder("y", ["c", ["c", "flag"]], positive="high")
+
+
+def mappings(model):
+    return [model.mapping(feature.name).to_pydict() for feature in model.spec.features]
+
+
+def test_a_batch_can_be_replaced_and_dropped():
+    bad, good = day(4, ["high"] * 4).assign(c="z"), day(4)
+    LABELLED.fit(day(0), "monday").update(bad, "tuesday").update(day(8)).save("model")
+    model = sqlte.Model.load("model")
+    assert model.lookup({"c": "z", "flag": True})["c_te"] > 0.5
+    model.update(good, "tuesday", replace=True).update(day(12), "friday", replace=True)
+    assert mappings(model) == mappings(LABELLED.fit(pd.concat([day(0), good, day(8), day(12)])))
+    assert model.lookup({"c": "z", "flag": True})["c_te"] == 0.25
+    assert mappings(model.drop("monday").drop("friday")) == mappings(LABELLED.fit(pd.concat([good, day(8)])))
+    assert [batch.name for batch in model.update(day(0)).batches] == [None, "tuesday", None]
+
+
+def test_a_refused_change_leaves_the_model_as_it_was():
+    model = LABELLED.fit(day(0), "monday")
+    before = mappings(model), model.batches
+    for change, message in (
+        (lambda: model.drop("sunday"), 'not in the model, which names "monday"'),
+        (lambda: model.drop("monday"), "no training row is left"),
+        (lambda: model.update(day(0, [None] * 4), "monday", replace=True), "no training row is left"),
+        (lambda: model.update(day(4), replace=True), "needs the name"),
+        (
+            lambda: model.update(day(4, ["high.", "low."] * 2)),
+            'holds "high.", "low.", but the model knows "high", "low"',
+        ),
+        (lambda: model.update(day(4, ["High", "low"] * 2)), 'holds "High"'),
+    ):
+        with pytest.raises(sqlte.Error, match=message):
+            change()
+        assert (mappings(model), model.batches) == before
+    model.update(day(4, ["low", "medium"] * 2)).save("model")
+    assert len(sqlte.Model.load("model").update(day(8, ["medium"] * 4)).batches) == 3
+
+
+def test_the_commands_replace_and_drop(sqlte_cli):
+    for name, rows in (("a", day(0)), ("b", day(4, ["high"] * 4)), ("c", day(4))):
+        rows.to_csv(f"{name}.csv", index=False)
+    sqlte_cli("fit a.csv --target y --positive high --feature c -o model")
+    sqlte_cli("update b.csv --model model --batch next")
+    sqlte_cli("update c.csv --model model --batch next --replace")
+    assert sqlte.Model.load("model").mapping().select(["n", "c_te_prior"])[1].to_pylist() == [0.25, 0.25]
+    assert "4 rows remain" in sqlte_cli("drop --model model --batch next").stderr
+    assert sqlte.Model.load("model").mapping()["n"].to_pylist() == [2, 2]
+
+
+def test_a_csv_and_a_frame_of_the_same_rows_are_one_batch():
+    extra = {"when": pd.to_datetime(["2024-01-01", None] * 2), "share": np.float32([0.1, 1, None, 1e-7])}
+    extra |= {"zoned": pd.to_datetime(["2024-01-01 03:00+01:00"] * 4), "third": 1 / 3, "id": 2**60 + 1}
+    frame = day(0).assign(**extra)
+    frame.to_csv("rows.csv", index=False, na_rep="NA")
+    for first, second in (("rows.csv", frame), (frame, "rows.csv"), (frame, pd.read_csv("rows.csv"))):
+        with pytest.raises(sqlte.Error, match="already in the model"):
+            LABELLED.fit(first).update(second)
+    assert len(LABELLED.fit(frame).update(frame.assign(flag=~frame["flag"])).batches) == 2
+
+
+def test_the_merged_batches_of_format_1_stay_and_later_ones_can_go():
+    Path("old").write_bytes(gzip.decompress(FORMAT_1.with_name("format1_batches.duckdb.gz").read_bytes()))
+    sqlte.Model.load("old").update(day(8, ["high"] * 4), "wednesday").save("old")
+    model, new = sqlte.Model.load("old"), day(20)
+    refit = sqlte.Encoder(**model.settings).fit(pd.concat([day(0), day(4), day(8, ["high"] * 4)]))
+    pd.testing.assert_frame_equal(model.apply(new), refit.apply(new))
+    for change in (lambda: model.drop("monday"), lambda: model.update(day(4), "tuesday", replace=True)):
+        with pytest.raises(sqlte.Error, match="was merged with the other batches"):
+            change()
+    refit = sqlte.Encoder(**model.settings).fit(pd.concat([day(0), day(4)]))
+    pd.testing.assert_frame_equal(model.drop("wednesday").apply(new), refit.apply(new))
+
+
+def test_saving_never_replaces_what_is_not_a_model(sqlte_cli):
+    model = UNSMOOTHED.fit(pa.table({"c": [1], "y": [1]}))
+    model.save("mixed.duckdb")
+    for name in ("warehouse.duckdb", "mixed.duckdb"):
+        with duckdb.connect(name) as connection:
+            connection.execute("CREATE TABLE orders AS SELECT 1 AS id")
+    Path("rows.csv").write_text("c,y\na,1\n")
+    Path("notes.txt").write_text("mine")
+    for name in ("warehouse.duckdb", "mixed.duckdb", "notes.txt"):
+        before = Path(name).read_bytes()
+        with pytest.raises(sqlte.Error, match="left as it is"):
+            model.save(name)
+        assert "left as it is" in sqlte_cli(f"fit rows.csv --target y --feature c -o {name}", code=2).stderr
+        assert Path(name).read_bytes() == before
+
+
+def test_a_stale_log_is_never_replayed():
+    UNSMOOTHED.fit(pa.table({"c": [1], "y": [0]})).save("model")
+    with duckdb.connect("model") as connection:
+        connection.execute("PRAGMA disable_checkpoint_on_shutdown; UPDATE model_c_te SET sqlte_s = 9")
+    assert Path("model.wal").exists()
+    assert sqlte.Model.load("model").lookup({"c": 1}) == {"c_te": 0}
+    UNSMOOTHED.fit(pa.table({"c": [1], "y": [1]})).save("model")
+    assert not Path("model.wal").exists()
+    assert sqlte.Model.load("model").lookup({"c": 1}) == {"c_te": 1}
+
+
+def test_a_model_survives_skops():
+    import skops.io
+
+    model = LABELLED.fit(day(0), "monday")
+    content = skops.io.dumps(model)
+    loaded = skops.io.loads(content, trusted=["sqlte.model.model.Model"])
+    assert (mappings(loaded), loaded.batches) == (mappings(model), model.batches)

@@ -25,10 +25,12 @@ def fit(data: File, settings: Settings, output: str, batch: str | None) -> None:
     Examples:
       sqlte fit clicks.csv --spec spec.yml -o model.duckdb
     """
+    from sqlte.model import storage
     from sqlte.run import job
 
     encoder = settings.encoder()
     atomic.check_writable(output, filter(None, [*job.input_paths(options.given(data)), settings.path]))
+    storage.check_replaceable(output)
     with console.progress():
         model = encoder.fit(data, batch)
         model.save(output)
@@ -54,8 +56,9 @@ def apply(data: File, model: str, output: str | None) -> None:
 @click.command()
 @_model
 @_batch
+@click.option("--replace", is_flag=True, help="Put these rows in place of the batch of this name.")
 @options.data
-def update(data: File, model: str, batch: str | None) -> None:
+def update(data: File, model: str, batch: str | None, replace: bool) -> None:
     """Add new rows to a stored model.
 
     A batch is refused if its name or, without a name, its content is already in the model.
@@ -67,6 +70,23 @@ def update(data: File, model: str, batch: str | None) -> None:
     from sqlte.model import Model
 
     with console.progress():
-        updated = Model.load(model).update(options.given(data), batch)
+        updated = Model.load(model).update(options.given(data), batch, replace)
         updated.save(model)
     console.summarise(updated.summary)
+
+
+@click.command()
+@_model
+@click.option("--batch", metavar="NAME", required=True, help="The batch to take out.")
+def drop(model: str, batch: str) -> None:
+    """Take a batch out of a stored model.
+
+    \b
+    Examples:
+      sqlte drop --model model.duckdb --batch 2024-04-01
+    """
+    from sqlte.model import Model
+
+    remaining = Model.load(model).drop(batch)
+    remaining.save(model)
+    click.echo(f"{sum(each.rows for each in remaining.batches):,} rows remain", err=True)

@@ -1,90 +1,122 @@
-"""Matching new rows' categories with a model's keys when the two arrive in different types."""
+"""The one rule by which a value finds its category among a column's trained keys."""
 
-from dataclasses import dataclass
+from bisect import bisect_left
+from collections import defaultdict
+from functools import cached_property
+from typing import Any
 
-from sqlte.errors import Error, shown
-from sqlte.run.csv import cells
-from sqlte.run.sources.base import NUMBERS
-from sqlte.run.sources.local import LocalSource, kind_of
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlte.errors import Error, listed, shown
+from sqlte.model import meaning
+from sqlte.model.meaning import Rounded
 from sqlte.spec import Column
 
-_FROM_TEXT = {
-    "integer": r"TRY_CAST(REGEXP_EXTRACT({0}, '^ *([-+]?\d+)(\.0*)? *$', 1) AS BIGINT)",
-    "float": "TRY_CAST({0} AS DOUBLE)",
-    "boolean": "CASE LOWER({0}) WHEN 'true' THEN TRUE WHEN 'false' THEN FALSE END",
-    "date": "CASE WHEN LENGTH({0}) <= 10 THEN TRY_CAST({0} AS DATE) END",
-    "timestamp": "TRY_CAST({0} AS TIMESTAMP)",
-    "zoned timestamp": "TRY_CAST({0} AS TIMESTAMPTZ)",
-}
+
+class Keys:
+    """`array` holds each of a column's keys once.
+
+    A value finds the key that it equals. Failing that, it finds the only key that stands for the same number,
+    time or gap. Nothing but the value and the keys decides this.
+    """
+
+    def __init__(self, column: Column, array: pa.Array) -> None:
+        self.column, self.array = column, array
+        self.is_text = pa.types.is_string(array.type)
+        self.is_empty = array.null_count == len(array)
+        self._indexes: dict[bool, _Index] = {}
+
+    @cached_property
+    def candidates(self) -> set[Any]:
+        """The keys that something other than themselves may find."""
+        if not self.is_text:
+            return set(meaning.plain_values(self.array))
+        return set(may_spell(self.array).to_pylist())
+
+    def index(self, among_text: bool) -> "_Index":
+        if among_text not in self._indexes:
+            self._indexes[among_text] = _Index(self.candidates, among_text)
+        return self._indexes[among_text]
+
+    def find(self, value: Any) -> Any:
+        """The key of a plain value. For an unseen value, the key that it would have: one that equals no other."""
+        is_text = isinstance(value, str)
+        among_text = self.is_text and (is_text or value is None)
+        if among_text and value in self.candidates:
+            return value
+        index = self.index(among_text)
+        wanted = meaning.spelled(value, among_text) if is_text else meaning.stands_for(value)
+        self._check_precision(value, wanted, index)
+        fitting = index.keys.get(wanted, ())
+        if len(fitting) == 1:
+            return fitting[0]
+        if fitting:
+            if value in fitting:
+                return value
+            problem = f"it fits {listed(sorted(fitting, key=str))}"
+            raise self.refusal(value, f"{problem}; give it as text, spelled as it was in training")
+        if among_text or self.is_empty:
+            return value
+        if wanted is not None and index.families and meaning.family(wanted) not in index.families:
+            raise self._other_family(value)
+        if wanted is not None and not index.families and self._has_words:
+            raise self._other_family(value)
+        return meaning.written(wanted) if self.is_text and wanted is not None else wanted
+
+    def refusal(self, value: Any, reason: str) -> Error:
+        problem = f"{shown(value)} in {shown(self.column.name)} cannot be matched with the trained categories"
+        return Error(f"{problem}: {reason}", self.column.place)
+
+    @cached_property
+    def _has_words(self) -> bool:
+        return len(self.candidates) < len(self.array)
+
+    def _other_family(self, value: Any) -> Error:
+        [example] = meaning.plain_values(self.array.drop_null()[:1])
+        holds = meaning.family(meaning.stands_for(example))
+        return self.refusal(value, f"they are {holds}, such as {shown(example)}; give the column that type")
+
+    def _check_precision(self, value: Any, wanted: Any, index: "_Index") -> None:
+        """A large float may be any of several ids, so it matches only another float."""
+        if isinstance(wanted, Rounded):
+            rivals = index.large_exact
+        elif isinstance(wanted, int) and not isinstance(value, float):
+            rivals = index.large_rounded
+        else:
+            return
+        if rivals and (rival := _nearby(rivals, wanted)) is not None:
+            problem = f"a float this large cannot tell {shown(rival)} from its neighbours"
+            raise self.refusal(value, f"{problem}; keep ids as integers or text")
 
 
-@dataclass
-class Side:
-    """A column of keys: the model's, or the new rows'."""
+class _Index:
+    """Keys by what they stand for."""
 
-    source: LocalSource
-    relation: str
-    sql: str
-    type: str
-
-    @property
-    def kind(self) -> str:
-        return kind_of(self.type)
-
-    def example(self, condition: str = "TRUE") -> str | None:
-        where = f"WHERE {self.sql} IS NOT NULL AND ({condition.replace('{0}', self.sql)})"
-        found = self.source.rows(f"SELECT CAST({self.sql} AS VARCHAR) FROM {self.relation} AS t {where} LIMIT 1")
-        return found[0][0] if found else None
-
-
-def own_type(data: Side) -> Side:
-    """Whole floats are integers with gaps. Other floats become the double with the same digits."""
-    if data.kind == "text" and data.type != "VARCHAR":
-        return Side(data.source, data.relation, f"CAST({data.sql} AS VARCHAR)", "VARCHAR")
-    if data.kind != "float":
-        return data
-    if data.example("{0} <> FLOOR({0}) OR ABS({0}) > 9e18") is None:
-        return Side(data.source, data.relation, f"CAST({data.sql} AS BIGINT)", "BIGINT")
-    sql = data.sql if data.type == "DOUBLE" else f"CAST(CAST({data.sql} AS VARCHAR) AS DOUBLE)"
-    return Side(data.source, data.relation, sql, "DOUBLE")
+    def __init__(self, keys: set[Any], among_text: bool) -> None:
+        found = defaultdict(list)
+        self.large_exact: list[int] = []
+        self.large_rounded: list[float] = []
+        for key in keys:
+            stands_for = meaning.spelled(key, among_text) if isinstance(key, str) else meaning.stands_for(key)
+            found[stands_for].append(key)
+            if isinstance(stands_for, Rounded):
+                self.large_rounded.append(stands_for)
+            elif isinstance(stands_for, int) and not isinstance(key, float) and abs(stands_for) >= 2**24:
+                self.large_exact.append(stands_for)
+        self.keys: dict[Any, list[Any]] = dict(found)
+        self.families = {meaning.family(each) for each in found if each is not None}
+        self.large_exact.sort()
+        self.large_rounded.sort()
 
 
-def _respelled(model: Side, data: Side) -> str:
-    """Text in the model's spelling, where all of one side's integers are like 412.0 and the other's like 412."""
-    whole, pointed = cells.matches("{0}", r"-?\d+"), cells.matches("{0}", r"-?\d+\.0")
-    for theirs, ours, sql in ((whole, pointed, "LEFT({0}, -2)"), (pointed, whole, "{0} || '.0'")):
-        if model.example(f"NOT {theirs}") is None and data.example(f"NOT {ours}") is None and model.example():
-            return sql.format(data.sql)
-    return data.sql
+def _nearby(numbers: list[Any], number: float) -> Any:
+    """One of the sorted numbers that a 4-byte float could not tell from this one."""
+    at = bisect_left(numbers, number)
+    close = (each for each in numbers[max(at - 1, 0) : at + 1] if abs(each - number) <= abs(number) * 2**-23)
+    return next(close, None)
 
 
-def matched(model: Side, data: Side, column: Column, keep_keys: bool) -> tuple[str, str]:
-    """The SQL of both sides in one type, or an error where no type lets each value find its category.
-    With `keep_keys`, the model's text keys must stay as they are written."""
-    kinds = {model.kind, data.kind}
-    if kinds == {"text"}:
-        return model.sql, _respelled(model, data)
-    if len(kinds) == 1 or kinds == set(NUMBERS) or kinds == {"date", "timestamp"}:
-        return model.sql, data.sql
-    if (new := data.example()) is None:
-        return model.sql, f"CAST(NULL AS {model.type})"
-    if (old := model.example()) is None:
-        return f"CAST(NULL AS {data.type})", data.sql
-    if data.kind == "text" and model.kind in _FROM_TEXT:
-        read = _FROM_TEXT[model.kind].replace("BIGINT", "UBIGINT" if model.type == "UBIGINT" else "BIGINT")
-        if (new := data.example(f"{{0}} NOT IN {cells.MISSING} AND {read} IS NULL")) is None:
-            return model.sql, read.format(data.sql)
-    if model.kind == "text" and data.kind in _FROM_TEXT:
-        read = _FROM_TEXT[data.kind]
-        if model.example(f"{read} IS NOT NULL") is not None:
-            if (old := model.example(f"CAST({read} AS VARCHAR) <> {{0}}")) is None:
-                return model.sql, f"CAST({data.sql} AS VARCHAR)"
-            typed = read.format(model.sql)
-            counts = f"SELECT COUNT(DISTINCT {model.sql}) = COUNT(DISTINCT {typed}) FROM {model.relation} AS t"
-            if not keep_keys and model.source.rows(counts)[0][0]:
-                return typed, data.sql
-    raise Error(
-        f"{shown(column.name)} is {model.kind} in the model, such as {shown(old)}, but {data.kind} in "
-        f"{data.source.title}, such as {shown(new)}, and the two cannot be matched; give it the model's type",
-        column.place,
-    )
+def may_spell(texts: Any) -> Any:
+    """The values of a text column that may stand for something else, NULL included."""
+    return texts.filter(pc.match_substring_regex(texts, meaning.MAY_SPELL).fill_null(True))

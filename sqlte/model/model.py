@@ -1,18 +1,18 @@
 """A fitted model."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import astuple, replace
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from sqlte.errors import Error, shown
-from sqlte.model import keys, literal, storage
-from sqlte.model.lookup import FeatureLookup
-from sqlte.model.storage import Batch
+from sqlte.errors import Error, listed, shown
+from sqlte.model import batches, literal, matching, storage
+from sqlte.model.batches import Batch
+from sqlte.model.lookup import FeatureLookup, KeyReader
+from sqlte.model.sums import Sums
 from sqlte.run import duck, job, output
 from sqlte.run.binding import Binding, Summary
 from sqlte.run.sources.local import LocalSource
@@ -27,25 +27,51 @@ class Model:
     `summary` describes the rows of the last `fit` or `update`; `batches` lists all that were added.
     """
 
-    def __init__(self, settings: dict[str, Any], tables: list[pa.Table], batches: list[Batch]) -> None:
+    def __init__(self, settings: dict[str, Any], tables: Sequence[pa.Table], batches: Sequence[Batch]) -> None:
         self.settings, self.spec = settings, parse(settings)
-        self.tables, self.batches = tables, batches
         self.summary = Summary()
         self._versions: dict[str, storage.Stamp | None] = {}
-        self._lookups: list[FeatureLookup] | None = None
+        self._hold(Sums(self.spec, tables), batches)
 
     @classmethod
     def fit(cls, settings: dict[str, Any], data: Any, batch: str | None = None, fingerprint: bool = True) -> "Model":
         """Without `fingerprint`, `update` cannot tell that it is given these rows again."""
         model = cls(settings, [], [])
         storage.table_names(model.spec)
-        return model._add("fit", data, batch, fingerprint)
+        return model._add("fit", data, None if batch is None else values.batch(batch), fingerprint)
 
-    def update(self, data: Any, batch: str | None = None) -> "Model":
-        """Add new rows, as if the model were fitted on all. A batch that is already in it is refused."""
-        if batch is not None and values.batch(batch) in [earlier.name for earlier in self.batches]:
-            raise Error(f"{shown(batch)} is already in the model; nothing was changed", "batch")
-        return self._add("update", data, batch, fingerprint=True)
+    @classmethod
+    def from_sums(
+        cls, settings: dict[str, Any], tables: Mapping[str, pa.Table], batches: Sequence[Batch] | None = None
+    ) -> "Model":
+        """A model of sums that were kept elsewhere. `tables` holds each feature's by its name."""
+        spec = parse(settings)
+        sums = Sums.fetched(spec, [tables[feature.name] for feature in spec.features])
+        if batches is None:
+            batches = [Batch(name, rows) for name, rows in sums.batch_rows().items()]
+        return cls(settings, sums.tables, [batch.normalised() for batch in batches])
+
+    def update(self, data: Any, batch: str | None = None, replace: bool = False) -> "Model":
+        """Add new rows, as if the model were fitted on all.
+
+        A batch that is already in it is refused; with `replace`, the new rows take its place.
+        """
+        name = None if batch is None else values.batch(batch)
+        if replace and name is None:
+            raise Error("needs the name of the batch to replace", "replace")
+        if not replace and name is not None and name in [earlier.name for earlier in self.batches]:
+            raise Error(f"{shown(name)} is already in the model; nothing was changed. Replace it, or drop it", "batch")
+        return self._add("update", data, name, fingerprint=True)
+
+    def drop(self, batch: str) -> "Model":
+        """Take a batch out, as if it had never been added."""
+        name, names = values.batch(batch), [each.name for each in self.batches if each.name is not None]
+        if name not in names:
+            raise Error(f"{shown(name)} is not in the model, which names {listed(names) or 'no batch'}", "batch")
+        sums, others = self._without(name)
+        _check_trained(sums, name)
+        self._hold(sums, others)
+        return self
 
     def apply(self, data: Any) -> Any:
         """The rows of a frame or a file with their encodings. They need no target."""
@@ -62,17 +88,20 @@ class Model:
         """For each feature, the share of rows whose category the model has not seen."""
         with self._scoring(data) as (binding, query):
             sql = render("apply", query | {"row": binding.source.row, "flag_unseen": True})
-            shares = [f"COALESCE(AVG(sqlte_unseen_{i + 1}::INTEGER), 0)" for i in range(len(self.tables))]
+            shares = [f"COALESCE(AVG(sqlte_unseen_{i + 1}::INTEGER), 0)" for i in range(len(self.spec.features))]
             found = binding.source.rows(f"SELECT {', '.join(shares)} FROM ({sql})")[0]
         return {feature.name: share for feature, share in zip(self.spec.features, found, strict=True)}
 
     def lookup(self, row: Mapping[str, Any]) -> dict[str, float | None]:
         """One row's encodings, by output name. The first call builds the dictionaries."""
         if (lookups := self._lookups) is None:
-            lookups = self._lookups = [self._lookup(feature) for feature in self.spec.features]
+            readers = {column: KeyReader(self.sums.keys(column)) for column in self.spec.categories}
+            lookups = [([readers[column] for column in each.key], self._lookup(each)) for each in self.spec.features]
+            self._lookups = lookups
         answer: dict[str, float | None] = {}
-        for lookup in lookups:
-            lookup.add_to(answer, row)
+        for columns, lookup in lookups:
+            key = tuple([column.key(row) for column in columns])
+            answer.update(zip(lookup.outputs, lookup.values(key), strict=False))
         return answer
 
     def mapping(self, feature: Any = None) -> pa.Table:
@@ -90,14 +119,14 @@ class Model:
         query = plan.unbound(
             self.spec, found, text.relation(found, table), "apply", into=into and text.relation(found, into)
         )
-        for feature, sums in zip(query["features"], self.tables, strict=True):
+        for feature, sums in zip(query["features"], self.sums.tables, strict=True):
             feature["rows"] = literal.rows(found, sums)
-        return render("apply", from_sums(query, [f"sqlte_sums{i + 1}" for i in range(len(self.tables))]))
+        return render("apply", from_sums(query, [f"sqlte_sums{i + 1}" for i in range(len(self.sums.tables))]))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, whole or not at all. Refused if it came from this file and the file has changed since."""
         real = os.path.realpath(path)
-        saved = storage.save(os.fspath(path), self.settings, self.tables, self.batches, self._versions.get(real))
+        saved = storage.save(os.fspath(path), self.settings, self.sums.tables, self.batches, self._versions.get(real))
         self._versions[real] = saved
 
     @classmethod
@@ -107,66 +136,79 @@ class Model:
         model._versions[os.path.realpath(path)] = version
         return model
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.settings, self.tables, self.batches)
+    def __getstate__(self) -> dict[str, Any]:
+        """Plain data only, which skops can store too."""
+        tables = [storage.to_bytes(table) for table in self.sums.tables]
+        return {"settings": self.settings, "tables": tables, "batches": [astuple(batch) for batch in self.batches]}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        tables = [storage.from_bytes(content) for content in state["tables"]]
+        Model.__init__(self, state["settings"], tables, [Batch(*facts) for facts in state["batches"]])
 
     def __repr__(self) -> str:
         names = ", ".join(feature.name for feature in self.spec.features)
         return f"<sqlte.Model of {names}: {sum(batch.rows for batch in self.batches)} rows>"
 
+    def _hold(self, sums: Sums, batches: Sequence[Batch]) -> None:
+        self.sums, self.batches = sums, list(batches)
+        self._lookups: list[tuple[list[KeyReader], FeatureLookup]] | None = None
+
+    def _without(self, name: str | None) -> tuple[Sums, list[Batch]]:
+        batch = next((each for each in self.batches if name is not None and each.name == name), None)
+        if batch is None or name is None:
+            return self.sums, self.batches
+        if batch.rows and name not in self.sums.batch_rows():
+            problem = f"{shown(name)} was merged with the other batches by a model of format 1"
+            raise Error(f"{problem}, so it cannot be taken out; fit again", "batch")
+        return self.sums.without(name), [each for each in self.batches if each is not batch]
+
     def _add(self, command: str, data: Any, name: str | None, fingerprint: bool) -> "Model":
-        name = None if name is None else values.batch(name)
+        old, earlier = self._without(name)
         with job.bound(self.spec, command, data) as binding:
             source = binding.source
             assert isinstance(source, LocalSource)
-            old = self._matched(binding)
-            tables = []
-            for position, feature in enumerate(self.spec.features):
-                sql = render("sums", binding.plan(feature, batch="NULL"))
-                if old:
-                    both = f"(FROM {old[position]} UNION ALL FROM ({sql}))"
-                    sql = render("sums", from_sums(binding.plan(feature, batch="NULL"), [both]))
-                tables.append(source.arrow(sql))
-            batch = Batch(name, binding.summary.rows, _fingerprint(source) if fingerprint else None)
-        if name is None and batch.rows and batch.fingerprint in [earlier.fingerprint for earlier in self.batches]:
-            raise Error(
-                "these rows are already in the model; nothing was changed. If they are new, give the batch a name",
-                source.title,
-            )
-        self.tables, self.batches, self._lookups = tables, [*self.batches, batch], None
+            for column, sql in binding.categories.items():
+                binding.categories[column] = matching.comparable(source, sql, column.place)
+            literal_name = "NULL" if name is None else duck.literal(name)
+            queries = [render("sums", binding.plan(feature, batch=literal_name)) for feature in self.spec.features]
+            sums = Sums.fetched(self.spec, [source.arrow(sql) for sql in queries])
+            labels = batches.labels_in(binding)
+            batch = Batch(name, binding.summary.rows, batches.fingerprint(source) if fingerprint else None, labels)
+            if name is None and batch.rows and batches.is_repeated(source, batch, earlier):
+                problem = "these rows are already in the model; nothing was changed"
+                raise Error(f"{problem}. If they are new, give the batch a name", source.title)
+        if earlier:
+            if labels and all(each.labels is not None for each in earlier):
+                batches.check_labels(self.spec, [label for each in earlier for label in each.labels or ()], labels)
+            sums = old.plus(sums)
+        _check_trained(sums, name)
+        self._hold(sums, [*earlier, batch])
         self.summary = binding.summary
-        for feature, table in zip(self.spec.features, tables, strict=True):
-            self.summary.categories[feature.name] = pc.sum(pc.greater(table["sqlte_n"], 0)).as_py() or 0
+        for feature, table in zip(self.spec.features, sums.tables, strict=True):
+            with duck.session() as connection:
+                trained = connection.from_arrow(table).filter("sqlte_n > 0")
+                keys = ", ".join(duck.name(column.name) for column in feature.key)
+                self.summary.categories[feature.name] = len(trained.project(keys).distinct())
         return self
-
-    def _matched(self, binding: Binding) -> list[str]:
-        """Give the binding's categories and the model's keys common types. Returns the relations of the sums."""
-        source = binding.source
-        assert isinstance(source, LocalSource)
-        sides = {}
-        for column, sql in binding.categories.items():
-            sides[column] = keys.own_type(keys.Side(source, source.relation, sql, source.type(sql, column.place)))
-            binding.categories[column] = sides[column].sql
-        relations, casts, updating = [], {}, binding.command == "update"
-        for position, (feature, table) in enumerate(zip(self.spec.features, self.tables, strict=False)):
-            name, scan = f"sqlte_sums{position + 1}", source.connection.from_arrow(table)
-            source.connection.register(name, scan)
-            for column, kind in zip(feature.key, scan.types[1:], strict=False):
-                if column not in casts:
-                    stored = keys.Side(source, name, f"t.{duck.name(column.name)}", str(kind))
-                    casts[column], binding.categories[column] = keys.matched(stored, sides[column], column, updating)
-            replaced = ", ".join(f"{casts[column]} AS {duck.name(column.name)}" for column in feature.key)
-            relations.append(f"(SELECT * REPLACE ({replaced}) FROM {name} AS t)")
-        return relations
 
     @contextmanager
     def _scoring(self, data: Any) -> Iterator[tuple[Binding, plan.Plan]]:
         with job.bound(self.spec, "apply", data) as binding:
-            relations = self._matched(binding)
-            yield binding, from_sums(binding.plan(), relations)
+            source, sums = binding.source, self.sums
+            assert isinstance(source, LocalSource)
+            for column, sql in binding.categories.items():
+                sql = matching.comparable(source, sql, column.place)
+                match = matching.match_source(self.sums.keys(column), source, sql)
+                if match.given:
+                    source.relation, sql = match.given.over(source.connection, source.relation, sql)
+                binding.categories[column], sums = sql, sums.recoded(column, match.trained)
+            names = [f"sqlte_sums{position + 1}" for position in range(len(sums.tables))]
+            for name, table in zip(names, sums.tables, strict=True):
+                source.connection.register(name, table)
+            yield binding, from_sums(binding.plan(), names)
 
     def _over_sums(self, connection: duck.Connection, feature: Feature, spec: Spec) -> plan.Plan:
-        connection.register("sqlte_sums", self.tables[self.spec.features.index(feature)])
+        connection.register("sqlte_sums", self.sums.tables[self.spec.features.index(feature)])
         return from_sums(plan.unbound(plan.as_stored(spec), dialects.DUCKDB, "sqlte_asked", "apply"), ["sqlte_sums"])
 
     def _exported(self, connection: duck.Connection, wanted: Any) -> str:
@@ -190,16 +232,9 @@ class Model:
                 levels.append(connection.sql(render("apply", query | {"scored": known})).to_arrow_table())
             stranger = {"scored": "(SELECT 0)", "d": query["d"] | {"same": "FALSE"}}  # a row that matches no key
             [(_, *fallback)] = connection.execute(render("apply", query | stranger)).fetchall()
-        return FeatureLookup(feature, self.spec.outputs(feature), levels, tuple(fallback))
+        return FeatureLookup(self.spec.outputs(feature), levels, tuple(fallback))
 
 
-def _fingerprint(source: LocalSource) -> str:
-    """A digest of the rows that ignores their order, the columns' order, and whether 412 is text, 412 or 412.0."""
-    cells = []
-    for _, sql in sorted(source.everything(), key=lambda column: column[0].lower()):
-        cell = f"CAST({sql} AS VARCHAR)"
-        if source.kind(sql, "") in ("text", "float"):
-            cell = f"CASE WHEN ENDS_WITH({cell}, '.0') THEN LEFT({cell}, -2) ELSE {cell} END"
-        cells.append(f"{cell}, CHR(31)")
-    total = f"SUM(MD5_NUMBER_LOWER(CONCAT({', '.join(cells)})))"
-    return str(source.rows(f"SELECT CONCAT(COUNT(*), ':', {total}) FROM {source.relation} AS t")[0][0])
+def _check_trained(sums: Sums, name: str | None) -> None:
+    if not sums.is_trained():
+        raise Error(f"without the old rows of {shown(name)} no training row is left; nothing was changed", "batch")

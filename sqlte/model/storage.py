@@ -2,8 +2,11 @@
 
 import json
 import os
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import astuple
 from typing import Any
 
 import duckdb
@@ -12,19 +15,16 @@ from filelock import FileLock
 
 from sqlte import atomic
 from sqlte.errors import Error, first_line, listed, os_reason
+from sqlte.model.batches import Batch
 from sqlte.run import duck
 from sqlte.spec import Spec, parse
 from sqlte.sql.render import sums_columns, sums_table
 
-FORMAT = 1
+FORMAT = 2
 Stamp = tuple[int, int, int]
 
-
-@dataclass(frozen=True)
-class Batch:
-    name: str | None
-    rows: int
-    fingerprint: str | None
+# Times are JSON numbers, since a double would round microseconds and an integer fractions.
+_BATCHES = "name VARCHAR, row_count BIGINT, fingerprint VARCHAR, labels VARCHAR[], newest JSON, known JSON"
 
 
 def table_names(spec: Spec) -> list[str]:
@@ -37,11 +37,30 @@ def stamp(path: str) -> Stamp | None:
     return status and (status.st_ino, status.st_mtime_ns, status.st_size)
 
 
+def check_replaceable(path: str) -> None:
+    """Refuse a destination that holds anything but a model."""
+    atomic.check_writable(path)
+    if not os.path.exists(path) or not os.path.getsize(path):
+        return
+    try:
+        with _opened(path) as connection:
+            ours = {"sqlte_model", "sqlte_batches", *table_names(parse(_settings(connection)))}
+            found = connection.execute(
+                "SELECT table_schema, table_name FROM information_schema.tables WHERE table_catalog = 'stored'"
+            ).fetchall()
+    except (duckdb.Error, ValueError, TypeError):
+        raise Error(
+            "it is not a sqlte model, so it was left as it is; choose another path, or remove it", path
+        ) from None
+    if others := sorted(name for schema, name in found if schema != "main" or name not in ours):
+        raise Error(f"it holds {listed(others)} beside a model, so it was left as it is; choose another path", path)
+
+
 def save(
     path: str, settings: dict[str, Any], tables: Sequence[pa.Table], batches: Sequence[Batch], expected: Stamp | None
 ) -> Stamp | None:
     """Replace the file in one step, unless it is no longer the `expected` version."""
-    atomic.check_writable(path)
+    check_replaceable(path)
     folder, name = os.path.split(os.path.realpath(path))
     try:
         with FileLock(os.path.join(folder, f".{name}.lock")):
@@ -49,6 +68,9 @@ def save(
                 raise Error("another writer changed the model since it was loaded; nothing was saved, try again", path)
             with atomic.replacing(path) as draft:
                 _write(draft, settings, tables, batches)
+                for log in _logs(path):
+                    with suppress(FileNotFoundError):
+                        os.remove(log)
             return stamp(path)
     except (OSError, duckdb.Error) as error:
         raise Error(f"cannot write it: {os_reason(error)}", path) from None
@@ -59,9 +81,10 @@ def _write(path: str, settings: dict[str, Any], tables: Sequence[pa.Table], batc
         connection.execute(f"ATTACH {duck.literal(path)} AS stored (STORAGE_VERSION 'v1.2.0'); USE stored; BEGIN")
         connection.execute("CREATE TABLE sqlte_model (format INTEGER, settings VARCHAR)")
         connection.execute("INSERT INTO sqlte_model VALUES (?, ?)", [FORMAT, json.dumps(settings)])
-        connection.execute("CREATE TABLE sqlte_batches (name VARCHAR, row_count BIGINT, fingerprint VARCHAR)")
-        columns = [list(column) for column in zip(*map(astuple, batches), strict=True)]
-        connection.execute("INSERT INTO sqlte_batches SELECT UNNEST(?), UNNEST(?), UNNEST(?)", columns)
+        connection.execute(f"CREATE TABLE sqlte_batches ({_BATCHES})")
+        rows = [(*facts, json.dumps(newest), json.dumps(known)) for *facts, newest, known in map(astuple, batches)]
+        columns = {f"column{i}": column for i, column in enumerate(zip(*rows, strict=True))}
+        connection.from_arrow(pa.table(columns)).insert_into("sqlte_batches")
         for name, table in zip(table_names(parse(settings)), tables, strict=True):
             connection.register("sqlte_sums", table)
             connection.execute(f"CREATE TABLE {duck.name(name)} AS FROM sqlte_sums")
@@ -72,22 +95,62 @@ def load(path: str) -> tuple[dict[str, Any], list[pa.Table], list[Batch]]:
     if not os.path.isfile(path):
         raise Error("no such model file; make one with fit", path)
     try:
-        with duckdb.connect() as connection:
-            connection.execute(f"ATTACH {duck.literal(os.path.abspath(path))} AS stored (READ_ONLY, TYPE duckdb)")
-            connection.execute("USE stored; SET TimeZone = 'UTC'")
+        with _opened(path) as connection:
             [(version,)] = connection.execute("SELECT format FROM sqlte_model").fetchall()
-            if version == FORMAT:
+            if version in (1, FORMAT):
                 return _read(connection)
     except (duckdb.Error, ValueError, TypeError) as error:
         raise Error(f"damaged, or not a sqlte model ({first_line(error)}); restore it, or fit again", path) from None
-    raise Error(f"the model has format {version}, and this sqlte reads format {FORMAT}; upgrade sqlte", path)
+    raise Error(f"the model has format {version}, and this sqlte reads up to format {FORMAT}; upgrade sqlte", path)
+
+
+def _logs(path: str) -> set[str]:
+    return {os.path.abspath(path) + ".wal", os.path.realpath(path) + ".wal"}
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[duck.Connection]:
+    """A model is whole as it is saved. DuckDB would replay any log that lies beside it, so then a copy is read."""
+    with ExitStack() as stack:
+        if any(map(os.path.exists, _logs(path))):
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="sqlte-"))
+            path = shutil.copyfile(path, os.path.join(folder, "model"))
+        connection = stack.enter_context(duckdb.connect())
+        connection.execute(f"ATTACH {duck.literal(os.path.abspath(path))} AS stored (READ_ONLY, TYPE duckdb)")
+        connection.execute("USE stored; SET TimeZone = 'UTC'")
+        yield connection
+
+
+def _settings(connection: duck.Connection) -> dict[str, Any]:
+    [(settings,)] = connection.execute("SELECT settings FROM sqlte_model").fetchall()
+    return dict(json.loads(settings))
 
 
 def _read(connection: duck.Connection) -> tuple[dict[str, Any], list[pa.Table], list[Batch]]:
-    settings = json.loads(connection.execute("SELECT settings FROM sqlte_model").fetchall()[0][0])
+    settings = _settings(connection)
     spec = parse(settings)
     tables = [connection.table(name).to_arrow_table() for name in table_names(spec)]
     for feature, table in zip(spec.features, tables, strict=True):
         if table.column_names != sums_columns(spec, feature):
             raise Error(f"the sums of {feature.name} have the columns {listed(table.column_names)}")
-    return settings, tables, [Batch(*row) for row in connection.execute("FROM sqlte_batches").fetchall()]
+    return settings, tables, [_batch(*row) for row in connection.execute("FROM sqlte_batches").fetchall()]
+
+
+def _batch(
+    name: str | None, rows: int, fingerprint: str | None, labels: Any = None, newest: str = "null", known: str = "null"
+) -> Batch:
+    """Format 1 has only the first three columns."""
+    return Batch(
+        name, rows, fingerprint, None if labels is None else tuple(labels), json.loads(newest), json.loads(known)
+    )
+
+
+def to_bytes(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return bytes(sink.getvalue())
+
+
+def from_bytes(content: bytes) -> pa.Table:
+    return pa.ipc.open_stream(content).read_all()

@@ -1,0 +1,105 @@
+"""What a category stands for, whatever its type: 7, 7.0 and "7" all stand for the number 7."""
+
+import re
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+import pyarrow as pa
+
+from sqlte.run.sources.values import frame_value, interval_text
+
+MISSING_WORDS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "None")
+BOOLEAN_WORDS = {"true": 1, "false": 0}
+EXACT_IN_DOUBLE, EXACT_IN_FLOAT32 = 2**53, 2**24
+
+# All text that `spelled` may read matches this, in Python's and in Arrow's regular expressions.
+MAY_SPELL = r"(?i)^ *[-+.0-9(\[]|^ *(inf|infinity|true|false|na|n/a|#n/a|<na>|null|nan|none|) *$"
+
+_WHOLE = re.compile(r" *[-+]?\d{1,99} *", re.ASCII)
+_NUMBER = re.compile(r" *[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity) *", re.ASCII | re.IGNORECASE)
+# As programs print numbers. 0412, +1 and 12e3 are more likely to be codes.
+_PRINTED = re.compile(r"-?((0|[1-9]\d*)(\.\d+)?|[1-9](\.\d+[eE][-+]?|[eE][-+])\d+)", re.ASCII)
+_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ].+)?", re.ASCII)
+
+
+class Rounded(float):
+    """A float so large that several whole numbers round to it."""
+
+
+def plain(value: Any) -> Any:
+    """A value of Python, NumPy, pandas or a driver, in a form that a dictionary can hold. Every gap is None."""
+    short = type(value).__name__ == "float32"
+    value = frame_value(value)
+    if isinstance(value, float):
+        return _float(value, EXACT_IN_FLOAT32 if short else EXACT_IN_DOUBLE)
+    if isinstance(value, list):
+        return tuple(map(plain, value))
+    if isinstance(value, dict):
+        return tuple((name, plain(item)) for name, item in value.items())
+    if isinstance(value, bytearray | memoryview):
+        return bytes(value)
+    return str(value) if isinstance(value, UUID) else value
+
+
+def plain_values(array: Any) -> list[Any]:
+    """An Arrow column's values, each as `plain` gives it."""
+    kind = array.type
+    if kind == pa.float32():
+        printed = array.cast(pa.string()).cast(pa.float64()).to_pylist()
+        return [None if value is None else _float(value, EXACT_IN_FLOAT32) for value in printed]
+    values: list[Any] = array.to_pylist()
+    return values if pa.types.is_string(kind) or pa.types.is_integer(kind) else list(map(plain, values))
+
+
+def _float(value: float, limit: int) -> float | None:
+    if value != value:
+        return None
+    return Rounded(value) if limit <= abs(value) < float("inf") else value
+
+
+def stands_for(value: Any) -> Any:
+    """A plain value in the one form that all equal values share. A time without a zone counts as UTC."""
+    if isinstance(value, Rounded):
+        return value
+    if isinstance(value, int | float | Decimal):
+        return int(value) if abs(value) != float("inf") and value == int(value) else float(value)
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
+    return datetime(value.year, value.month, value.day) if isinstance(value, date) else value
+
+
+def spelled(text: str, among_text: bool) -> Any:
+    """What text stands for: a number, a time, None, or else text.
+
+    Among other text, fewer spellings count: there 0412 is not 412, and the empty text is not missing.
+    """
+    if text in MISSING_WORDS:
+        return None
+    if (_PRINTED if among_text else _NUMBER).fullmatch(text):
+        return int(text) if _WHOLE.fullmatch(text) else stands_for(_float(float(text), EXACT_IN_DOUBLE))
+    if text.lower() in BOOLEAN_WORDS:
+        return BOOLEAN_WORDS[text.lower()]
+    if among_text:
+        return interval_text(text)
+    if _TIME.fullmatch(text):
+        try:
+            return stands_for(datetime.fromisoformat(text))
+        except ValueError:
+            return text
+    return text or None
+
+
+def family(meaning: Any) -> str:
+    """Values of two families are never equal."""
+    if isinstance(meaning, str):
+        return "text"
+    if isinstance(meaning, int | float):
+        return "numbers"
+    return "times" if isinstance(meaning, datetime) else f"{type(meaning).__name__} values"
+
+
+def written(meaning: Any) -> str:
+    """Text that spells it."""
+    return str(meaning).removesuffix(" 00:00:00") if isinstance(meaning, datetime) else str(meaning)

@@ -1,0 +1,87 @@
+"""Tables of sums in memory: their keys, and adding and removing a batch."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlte.errors import Error, first_line, listed
+from sqlte.model import matching
+from sqlte.model.keys import Keys
+from sqlte.model.matching import Recoding
+from sqlte.spec import Column, Spec
+from sqlte.sql.render import sums_columns
+
+_COUNTS = ("sqlte_count", "sqlte_invalid")
+
+
+class Sums:
+    """`tables` has one table for each feature, with the rows of all batches. It is never changed."""
+
+    def __init__(self, spec: Spec, tables: Sequence[pa.Table]) -> None:
+        self.spec, self.tables = spec, list(tables)
+        self._keys: dict[Column, Keys] = {}
+
+    @classmethod
+    def fetched(cls, spec: Spec, tables: Sequence[pa.Table]) -> "Sums":
+        """From the tables as any engine gives them."""
+        tidy = []
+        for feature, table in zip(spec.features, tables, strict=True):
+            found = {name.lower(): table[name] for name in table.column_names}
+            wanted, keys = sums_columns(spec, feature), {column.name for column in feature.key}
+            if missing := [name for name in wanted if name.lower() not in found]:
+                raise Error(f"the sums have no {listed(missing)}; use the settings that they were fitted with")
+            columns = {name: found[name.lower()] for name in wanted}
+            tidy.append(pa.table({name: _typed(name, column, name in keys) for name, column in columns.items()}))
+        return cls(spec, tidy)
+
+    def keys(self, column: Column) -> Keys:
+        if column not in self._keys:
+            self._keys[column] = matching.keys_of(column, [self.tables[at] for at in self._holding(column)])
+        return self._keys[column]
+
+    def recoded(self, column: Column, recoding: Recoding | None) -> "Sums":
+        if recoding is None:
+            return self
+        tables = list(self.tables)
+        for at in self._holding(column):
+            tables[at] = recoding.of_table(tables[at], column.name)
+        return Sums(self.spec, tables)
+
+    def plus(self, batch: "Sums") -> "Sums":
+        """Each of the batch's categories joins the one that it would be scored as."""
+        old = self
+        for column in self.spec.categories:
+            match = matching.match(self.keys(column), batch.keys(column).array, adding=True)
+            old, batch = old.recoded(column, match.trained), batch.recoded(column, match.given)
+        pairs = zip(old.tables, batch.tables, strict=True)
+        return Sums(self.spec, [pa.concat_tables([table, new.cast(table.schema)]) for table, new in pairs])
+
+    def without(self, batch: str) -> "Sums":
+        others = (pc.field("sqlte_batch") != batch) | pc.field("sqlte_batch").is_null()
+        return Sums(self.spec, [table.filter(others) for table in self.tables])
+
+    def batch_rows(self) -> dict[str | None, int]:
+        """The number of input rows under each name in the tables."""
+        found: dict[str | None, int] = {}
+        for table in self.tables:
+            counts = table.group_by("sqlte_batch", use_threads=False).aggregate([("sqlte_count", "sum")])
+            found |= zip(counts["sqlte_batch"].to_pylist(), counts["sqlte_count_sum"].to_pylist(), strict=True)
+        return found
+
+    def is_trained(self) -> bool:
+        return any(pc.sum(table["sqlte_n"]).as_py() for table in self.tables)
+
+    def _holding(self, column: Column) -> list[int]:
+        return [at for at, feature in enumerate(self.spec.features) if column in feature.key]
+
+
+def _typed(name: str, column: pa.ChunkedArray, is_key: bool) -> pa.ChunkedArray:
+    if is_key:
+        return matching.as_stored(column)
+    try:
+        if name == "sqlte_batch":
+            return column.cast(pa.string())
+        return column.cast(pa.int64()) if name in _COUNTS else column.cast(pa.float64(), safe=False)
+    except pa.ArrowException as error:
+        raise Error(f"cannot read the sums' column {name}: {first_line(error)}") from None
