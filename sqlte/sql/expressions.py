@@ -6,14 +6,15 @@ from functools import lru_cache
 from typing import Any
 
 import sqlglot
-from sqlglot import ErrorLevel, exp
+from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 
 from sqlte.errors import Error, first_line, shown
 from sqlte.spec import Column
-from sqlte.sql.text import string_literal
+from sqlte.sql.translation import RULES, kinds
+from sqlte.sql.translation.forms import FORMS
+from sqlte.sql.translation.writer import Writer, verbatim, with_bits
 
-_CONDITIONS = (exp.Predicate, exp.Connector, exp.Not)
 _INPUT = "t"  # what every query calls its input
 _PER_CALL = re.compile(
     r"rand(om|n|str|32|64|canonical|constant|uniform|normal|_canonical)?|random_(bytes|normal)|random(blob|string)"
@@ -35,8 +36,13 @@ def _parsed(sql: str, place: str) -> Any:
     tree: Any = statements[0]
     if len(statements) != 1 or not isinstance(tree, exp.Condition | exp.Subquery):
         raise Error(f"expected one SQL expression, got {shown(sql)}", place)
+    root = exp.Paren(this=tree)
+    for node in _own_nodes(root):
+        if isinstance(node, exp.Column) and isinstance(node.this, exp.Identifier):
+            _mark_fields(node)
+    tree = root.this.pop()
     if _varies(sql, "duckdb"):
-        raise Error(f"{shown(sql)} is random, and a query reads its input more than once; hash a column", place)
+        raise Error(f"{shown(sql)} is random, and a query reads its input more than once; use id % 10", place)
     if any(map(_reads_unnamed, tree.walk())):
         raise Error(f"{shown(sql)} reads columns without naming them; name each one", place)
     if any(isinstance(node, exp.AggFunc | exp.Window) for node in _own_nodes(tree)):
@@ -44,6 +50,14 @@ def _parsed(sql: str, place: str) -> Any:
     if any(isinstance(node, exp.Explode) for node in _own_nodes(tree)):
         raise Error(f"{shown(sql)} makes several rows of one; compute it in the input, with {{query: ...}}", place)
     return tree
+
+
+def _mark_fields(column: exp.Column) -> None:
+    """sqlglot takes the `a` of `a.b` for a table. Unless it is the input, it is a column, and `b` is its field."""
+    parts = column.parts
+    first, *fields = parts[1:] if len(parts) > 1 and parts[0].name.casefold() == _INPUT else parts
+    if fields:
+        column.replace(exp.Dot.build([exp.Paren(this=exp.Column(this=first)), *fields]))
 
 
 def _varies(sql: str, dialect: str) -> bool:
@@ -122,7 +136,7 @@ def sole_name(column: Column) -> str | None:
 
 
 def is_condition(column: Column) -> bool:
-    return bool(column.expr) and isinstance(_parsed(column.expr, column.place).unnest(), _CONDITIONS)
+    return bool(column.expr) and kinds.is_condition(_parsed(column.expr, column.place))
 
 
 def as_number(condition: str) -> str:
@@ -130,28 +144,38 @@ def as_number(condition: str) -> str:
     return f"CASE WHEN {condition} THEN 1 WHEN NOT {condition} THEN 0 END"
 
 
-def expression(dialect: str, column: Column, reference: Callable[[exp.Column], str]) -> str:
-    """An expression written in DuckDB's SQL, in the dialect, with its columns spelled by `reference`."""
+def is_translated(dialect: str) -> bool:
+    return bool(FORMS[dialect])
+
+
+def expression(
+    dialect: str,
+    column: Column,
+    reference: Callable[[exp.Column], str],
+    kind: Callable[[str], str] = lambda sql: "",
+) -> str:
+    """An expression written in DuckDB's SQL, in the dialect, with its columns spelled by `reference`.
+
+    `kind` gives the kind of a column so spelled, where the input can be seen. More can then be translated.
+    """
     assert column.expr
-    tree = exp.Paren(this=_parsed(column.expr, column.place).copy())
-    if dialect in ("bigquery", "tsql") and tree.find(exp.Query):
+    tree, forms = exp.Paren(this=_parsed(column.expr, column.place).copy()), FORMS[dialect]
+    if "no_subquery" in forms and tree.find(exp.Query):
         problem = f"{dialect} takes no subquery in a join's condition or an aggregate, where {shown(column.expr)} goes"
         raise Error(f"{problem}; compute it in the input, with {{query: ...}}", column.place)
     spelled = [(node, reference(node)) for node in _own_nodes(tree) if isinstance(node, exp.Column)]
     for node, sql in spelled:
-        node.replace(exp.Column(this=exp.Var(this=sql)))
-    for literal in list(tree.find_all(exp.Literal)):
-        if literal.is_string and (not literal.this.isascii() or "${" in literal.this):
-            literal.replace(exp.Var(this=string_literal(dialect, literal.this)))
-    for division in list(tree.find_all(exp.Div)) if dialect == "snowflake" else ():
-        division.set("this", exp.cast(division.this, "double"))  # it rounds a quotient of integers to six places
-    options: dict[str, Any] = {"comments": False, "unsupported_level": ErrorLevel.RAISE}
+        node.replace(verbatim(sql, _known(kind(sql)) if forms else ""))
+    if "no_booleans" in forms:
+        tree = with_bits(tree, as_condition=column.place == "train_where")
     try:
-        if dialect == "tsql" and column.place == "train_where":  # only in a WHERE does sqlglot make bits conditions
-            return exp.select("1").where(tree).sql(dialect, **options).removeprefix("SELECT 1 WHERE ")
-        sql = tree.sql(dialect, **options)
-    except SqlglotError as error:
-        raise Error(f"{shown(column.expr)} has no {dialect} form: {first_line(error)}", column.place) from None
-    # Redshift cannot cast a boolean to the text that it groups by.
-    valueless = dialect == "tsql" or (dialect == "redshift" and column.place.startswith("features"))
-    return as_number(sql) if valueless and is_condition(column) else sql
+        sql = Writer(dialect, RULES if forms else {}).sql(tree)
+    except (SqlglotError, RecursionError) as error:
+        problem = f"{shown(column.expr)} has no {dialect} form: {first_line(error)}"
+        raise Error(f"{problem}; or compute it in the input, with {{query: ...}}", column.place) from None
+    is_category = column.place.startswith("features")
+    return as_number(sql) if "no_boolean_text" in forms and is_category and is_condition(column) else sql
+
+
+def _known(kind: str) -> str:
+    return "" if kind in ("null", "other") else kind
