@@ -11,6 +11,7 @@ from sqlglot.errors import ParseError, SqlglotError
 
 from sqlte.errors import Error, first_line, shown
 from sqlte.spec import Column
+from sqlte.sql.dialects import DIALECTS
 from sqlte.sql.translation import RULES, kinds
 from sqlte.sql.translation.forms import FORMS
 from sqlte.sql.translation.writer import Writer, verbatim, with_bits
@@ -159,22 +160,23 @@ def expression(
     `kind` gives the kind of a column so spelled, where the input can be seen. More can then be translated.
     """
     assert column.expr
-    tree, forms = exp.Paren(this=_parsed(column.expr, column.place).copy()), FORMS[dialect]
-    if "no_subquery" in forms and tree.find(exp.Query):
+    traits, forms = DIALECTS[dialect], FORMS[dialect]
+    tree = exp.Paren(this=_parsed(column.expr, column.place).copy())
+    if not traits.subqueries and tree.find(exp.Query):
         problem = f"{dialect} takes no subquery in a join's condition or an aggregate, where {shown(column.expr)} goes"
         raise Error(f"{problem}; compute it in the input, with {{query: ...}}", column.place)
     spelled = [(node, reference(node)) for node in _own_nodes(tree) if isinstance(node, exp.Column)]
     for node, sql in spelled:
         node.replace(verbatim(sql, _known(kind(sql)) if forms else ""))
-    if "no_booleans" in forms:
+    if not traits.condition_values:
         tree = with_bits(tree, as_condition=column.place == "train_where")
     try:
         sql = Writer(dialect, RULES if forms else {}).sql(tree)
     except (SqlglotError, RecursionError) as error:
         problem = f"{shown(column.expr)} has no {dialect} form: {first_line(error)}"
         raise Error(f"{problem}; or compute it in the input, with {{query: ...}}", column.place) from None
-    is_category = column.place.startswith("features")
-    return as_number(sql) if "no_boolean_text" in forms and is_category and is_condition(column) else sql
+    needs_number = column.place.startswith("features") and traits.condition_values and not traits.boolean_categories
+    return as_number(sql) if needs_number and is_condition(column) else sql
 
 
 def _known(kind: str) -> str:

@@ -36,10 +36,10 @@ _LISTED = r"""
 log(p) ; log10(p) ; log2(p) ; log(3, p) ; floor(log(p)) ; ln(p) ; exp(j) ; sqrt(p) ; pow(j, -1) ; i ** 2 ; abs(x)
 sign(x) ; floor(x) ; ceil(x) ; trunc(x) ; round(x) ; round(i) ; round(x, 2) ; round(i, -1) ; round(i * 0.5) ; - -i
 i / j ; 1 / 3 ; x / 2 ; i / j / 2 ; 10 - (i - j) ; i // j ; big // 2 ; month(d) // 2 ; (i / 2) // 2 ; floor(i / 10)
-i % j ; big % 10 ; 2 * i % 3 ; x % 2 ; i + j * 2 ; i > j ; i BETWEEN 0 AND 7 ; i IN (7, 3) ; i NOT IN (7, NULL)
+x * i ; i <> j ; i % j ; big % 10 ; 2 * i % 3 ; i + j * 2 ; i > j ; i BETWEEN 0 AND 7 ; i IN (7, 3) ; i NOT IN (7, NULL)
 CAST(x AS INTEGER) ; CAST(i * 0.5 AS INTEGER) ; CAST(big AS BIGINT) ; CAST(digits AS BIGINT) ; CAST(flag AS INTEGER)
 CAST(i > 0 AS INTEGER) ; CAST(i > 0 AS DOUBLE) ; CAST(floor(x) AS INTEGER) ; CAST(digits AS DOUBLE)
-CAST(x AS DECIMAL(9, 1)) ; CAST(i AS TEXT) ; CAST(d AS TEXT) ; CAST(i > 0 AS TEXT)
+CAST(CAST(x AS DECIMAL(9, 1)) AS DOUBLE) ; CAST(i AS TEXT) ; CAST(d AS TEXT) ; CAST(i > 0 AS TEXT)
 CAST(ts AS DATE) ; CAST(d AS TIMESTAMP) ; CAST(ts AS TIMESTAMP) ; date(ts)
 least(i, j) ; greatest(i, j) ; greatest(x, 0) ; least(i, j, 5) ; greatest(i, j, id) ; least(d, e) ; greatest(s, 'B')
 coalesce(i, j, 0) ; ifnull(s, 'none') ; nullif(i, 0) ; nullif(s, 'ab') ; nullif(s, u) ; if(i > 0, 'up', 'down')
@@ -71,4 +71,16 @@ COMMON = [
     *(f"date_diff('{unit}', ts, later)" for unit in _UNITS),
 ]
 # These mean one thing or another by their columns' types, which only a run can see.
-BY_TYPE = ["d < '2024-01-31'", "ts >= '2024-03-04'", "x // 2", "CAST(i AS BOOLEAN)", "e - d", "d + 1", "d - CAST(j AS INTEGER)", "least(s, u)", "CAST(flag AS DOUBLE)", "concat(x, s)"]
+BY_TYPE = [
+    "x % 2",
+    "d < '2024-01-31'",
+    "ts >= '2024-03-04'",
+    "x // 2",
+    "CAST(i AS BOOLEAN)",
+    "e - d",
+    "d + 1",
+    "d - CAST(j AS INTEGER)",
+    "least(s, u)",
+    "CAST(flag AS DOUBLE)",
+    "concat(x, s)",
+]

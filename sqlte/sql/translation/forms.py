@@ -7,22 +7,18 @@ A form that is missing or empty is refused. These are optional, and say that an 
     if_text             {2} if both {0} and {1} are text, and else {3}
     nearest_integer     a cast that rounds: a float's half to even, and a decimal's away from zero
     fraction_remainder  % of numbers that may have fractions
+    float_remainder     the same, where it suits only those known to be floats
     float_literals      0.5 is a double, not a decimal
     integer_booleans    a cast to a boolean gives the integer itself
     lists_skip_null     IN ignores a NULL in its list
     spreads_null        least and greatest are NULL if any argument is
     trims_words         trim takes its second argument whole
     subtracts_times     times can be subtracted, and intervals compared, as in DuckDB
-    times_are_text      it has no type for times
-    no_booleans         a condition is not a value
-    no_boolean_text     a boolean cannot be cast to text, which is how categories are grouped
-    no_subquery         it takes none in a join's condition or in an aggregate
 """
 
 YES = "yes"
 
 _COMMON = {
-    "bit": "CAST({0} AS INTEGER)",
     "decimal": "CAST({0} AS DECIMAL({1}, {2}))",
     "only_integer": "{0}",  # an operand of //, which must fail unless `quotient` divides its type as DuckDB does
     "quotient": "({0} / {1})",
@@ -96,7 +92,6 @@ _MYSQL = {
     **_COMMON,
     **_STANDARD_TRIM,
     **_ESCAPED_LIKE,
-    "bit": "{0}",
     "integer_booleans": YES,
     "only_integer": "",
     "quotient": "({0} DIV {1})",
@@ -149,7 +144,6 @@ _SQLITE = {
     "left": "SUBSTR({0}, 1, {1})",
     "right": "SUBSTR({0}, -{1}, {1})",
     "position": "INSTR({0}, {1})",
-    "times_are_text": YES,
     "clock": _SQLITE_CLOCK,
     "date": "DATE({0})",
     "timestamp": f"(DATETIME({_SQLITE_CLOCK}) || {_SQLITE_FRACTION})",
@@ -169,7 +163,6 @@ _SQLITE = {
 }
 
 _CLICKHOUSE = _COMMON | {
-    "bit": "CAST({0} AS Nullable(Int32))",
     "float_literals": YES,
     "lists_skip_null": YES,
     "decimal": "CAST(CAST({0} AS Nullable(String)) AS Nullable(Decimal({1}, {2})))",  # a double would be cut off
@@ -261,13 +254,13 @@ _TRINO = {
 
 _BIGQUERY_NUMBER = "SAFE_CAST(CAST({0} AS STRING) AS FLOAT64)"  # of any type
 _BIGQUERY = _without(_COMMON, "log2") | {
-    "bit": "CAST({0} AS INT64)",
     "float_literals": YES,
     "decimal": "CAST({0} AS BIGNUMERIC)",
     "nearest_integer": f"IF(TYPEOF({{0}}) = 'FLOAT64' AND ENDS_WITH(CAST({{0}} AS STRING), '.5'),"
     f" 2 * CAST({_BIGQUERY_NUMBER} / 2 AS INT64), CAST({{0}} AS INT64))",
     "only_integer": "({0} | 0)",
     "quotient": "DIV({0}, {1})",
+    "float_remainder": "({0} - {1} * TRUNC({0} / {1}))",
     "spreads_null": YES,
     "split_part": "COALESCE(SPLIT({0}, {1})[SAFE_ORDINAL({2})], LEFT({0}, 0))",
     "regexp_matches": "REGEXP_CONTAINS({0}, {1})",
@@ -281,7 +274,6 @@ _BIGQUERY = _without(_COMMON, "log2") | {
     "days_between": "DATE_DIFF(DATE({1}), DATE({0}), DAY)",
     "add_seconds": "TIMESTAMP_ADD(CAST({0} AS TIMESTAMP), INTERVAL {1} SECOND)",
     "add_months": "CAST(DATETIME_ADD(CAST({0} AS DATETIME), INTERVAL {1} MONTH) AS TIMESTAMP)",
-    "no_subquery": YES,
 }
 
 _SNOWFLAKE = {
@@ -327,7 +319,6 @@ _REDSHIFT = _without(_COMMON, "log2") | {
     "add_seconds": "({0} + {1} * INTERVAL '1 second')",
     "add_months": "DATEADD(MONTH, {1}, CAST({0} AS TIMESTAMP))",
     "subtracts_times": YES,
-    "no_boolean_text": YES,
 }
 
 _TSQL_WEEKDAY = "((DATEPART(WEEKDAY, {0}) + @@DATEFIRST + 5) % 7)"  # 0 is Monday, whatever the session's language
@@ -356,8 +347,6 @@ _TSQL = _without(_COMMON, "split_part", "regexp_replace_all", "md5", "lpad", "rp
     "days_between": "DATEDIFF(DAY, {0}, {1})",
     "add_seconds": "DATEADD(SECOND, {1}, CAST(SWITCHOFFSET(CAST({0} AS DATETIMEOFFSET), 0) AS DATETIME2))",
     "add_months": "DATEADD(MONTH, {1}, CAST(SWITCHOFFSET(CAST({0} AS DATETIMEOFFSET), 0) AS DATETIME2))",
-    "no_booleans": YES,
-    "no_subquery": YES,
 }
 
 FORMS = {

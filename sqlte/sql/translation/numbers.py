@@ -5,15 +5,19 @@ from typing import Any
 from sqlglot import exp
 from sqlglot.errors import UnsupportedError
 
-from sqlte.sql.translation.kinds import NUMBERS, is_condition, kind_of, kind_of_type, name_of
+from sqlte.sql.translation.kinds import NUMBERS, kind_of, kind_of_type, name_of
 from sqlte.sql.translation.writer import Rule, Writer, built, whole_number
 
 _MOST_PLACES = 15
 
 
+def _bit(writer: Writer, node: Any) -> str:
+    return writer.filled(writer.dialect.flag, node) if writer.dialect.condition_values else writer.sql(node)
+
+
 def _double(writer: Writer, node: Any) -> str:
-    if is_condition(node) or kind_of(node) == "boolean":
-        return writer.filled(writer.dialect.double, writer.form("bit", node))
+    if kind_of(node) == "boolean":
+        return writer.filled(writer.dialect.double, _bit(writer, node))
     return writer.filled(writer.dialect.double, node)
 
 
@@ -33,6 +37,8 @@ def _whole_divide(writer: Writer, node: Any) -> str:
 
 
 def _remainder(writer: Writer, node: Any) -> str:
+    if "float_remainder" in writer.forms and kind_of(node) == "float":
+        return writer.form("float_remainder", node.this, node.expression)
     if "fraction_remainder" in writer.forms and kind_of(node) != "integer":
         return writer.form("fraction_remainder", node.this, node.expression)
     return f"({writer.filled(writer.dialect.mod, node.this, node.expression)})"
@@ -77,14 +83,16 @@ def _cast(writer: Writer, node: Any) -> str | None:
     if node.to.is_type("decimal"):  # not every engine rounds
         places = int(node.to.expressions[1].name) if len(node.to.expressions) > 1 else 0
         rounded = value if kind_of(value) == "text" else built("round($x, $places)", x=value, places=places)
-        return writer.form("decimal", rounded, node.to.expressions[0].name if node.to.expressions else "18", str(places))
+        return writer.form(
+            "decimal", rounded, node.to.expressions[0].name if node.to.expressions else "18", str(places)
+        )
     if node.to.is_type("boolean"):
         return _as_boolean(writer, value)
     return _as_integer(writer, value) if kind_of_type(node.to) == "integer" else None
 
 
 def _as_boolean(writer: Writer, value: Any) -> str | None:
-    if kind_of(value) in NUMBERS and "no_booleans" not in writer.forms:
+    if kind_of(value) in NUMBERS and writer.dialect.condition_values:
         return writer.rewritten("$x <> 0", x=value)
     if "integer_booleans" in writer.forms and kind_of(value) != "boolean":
         raise UnsupportedError("it has no cast to a boolean; write a comparison, such as x <> 0")
@@ -93,7 +101,7 @@ def _as_boolean(writer: Writer, value: Any) -> str | None:
 
 def _as_integer(writer: Writer, value: Any) -> str | None:
     if kind_of(value) == "boolean":
-        return writer.form("bit", value)
+        return _bit(writer, value)
     if kind_of(value) in ("integer", "text") or _is_whole(value.unnest()):
         return writer.filled(writer.dialect.integer, value)
     if "nearest_integer" not in writer.forms:

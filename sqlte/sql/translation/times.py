@@ -135,7 +135,7 @@ def _compare(writer: Writer, node: Any) -> str | None:
     changed = node.copy()
     operands = list(changed.iter_expressions())
     kinds = set(map(kind_of, operands)) & set(TIMES)
-    if kinds and "times_are_text" in writer.forms:
+    if kinds and writer.dialect.text_times:
         template = "epoch($time)"
     elif kinds and (operands := [part for part in operands if part.is_string and _PLAIN_TIME.fullmatch(part.name)]):
         template = "CAST($time AS DATE)" if kinds == {"date"} else "CAST($time AS TIMESTAMP)"
