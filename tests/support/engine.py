@@ -18,6 +18,18 @@ _TYPES = {
     "trino": ("VARCHAR", "BIGINT", "DOUBLE", "REAL", "BOOLEAN", "DATE", "TIMESTAMP(6)", "TIMESTAMP(6) WITH TIME ZONE"),
     "bigquery": ("STRING", "INT64", "FLOAT64", "FLOAT64", "BOOL", "DATE", "TIMESTAMP", "TIMESTAMP"),
 }
+# Less usual kinds: decimals of two scales, and text under a collation that ignores case, where the engine has one.
+_OTHER_TYPES = {
+    "cents": {"sqlite": "NUMERIC", "bigquery": "NUMERIC", None: "DECIMAL(20, 2)"},
+    "decimal": {"sqlite": "NUMERIC", "bigquery": "BIGNUMERIC", "postgres": "NUMERIC", None: "DECIMAL(30, 10)"},
+    "blind": {
+        "duckdb": "VARCHAR COLLATE NOCASE",
+        "postgres": "TEXT COLLATE blind",
+        "mysql": "VARCHAR(20) CHARACTER SET latin1",
+        "spark": "STRING COLLATE UTF8_LCASE",
+    },
+}
+_BLIND = "CREATE COLLATION IF NOT EXISTS blind (provider = icu, locale = 'und-u-ks-level1', deterministic = false)"
 _numbers = itertools.count()
 
 
@@ -55,15 +67,22 @@ class Engine:
         return name
 
     def _type(self, kind, values):
-        name = _TYPES[self.dialect][_KINDS.index(kind)] or "DateTime64(6, 'America/New_York')"
+        if (kind, self.dialect) == ("blind", "postgres"):
+            self.execute(_BLIND)
+        if types := _OTHER_TYPES.get(kind):
+            name = types.get(self.dialect) or types.get(None) or _TYPES[self.dialect][0]
+        else:
+            name = _TYPES[self.dialect][_KINDS.index(kind)] or "DateTime64(6, 'America/New_York')"
         return f"Nullable({name})" if self.dialect == "clickhouse" and None in values else name
 
     def _literal(self, value, kind, type_name):
         weak = self.dialect in ("sqlite", "mysql")  # no NaN, and no casts needed
         if value is None or (weak and isinstance(value, float) and not math.isfinite(value)):
             return "NULL"
-        if kind in ("text", "boolean", "integer"):
-            return text.string_literal(self.dialect, value) if kind == "text" else str(value).upper()
+        if kind in ("text", "blind"):
+            return text.string_literal(self.dialect, value)
+        if kind in ("boolean", "integer"):
+            return str(value).upper()
         if kind in ("double", "real"):
             written = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}.get(str(value), str(value))
             return written if weak else f"CAST('{written}' AS {type_name})"

@@ -45,8 +45,9 @@ class Dialect:
     flag: str = "CAST({0} AS INTEGER)"  # a condition as 1, 0 or NULL
 
     # Categories are grouped by `key` and joined by `same`: together exact, NULL-safe, and fit for a hash join.
-    # Numbers are equal by value, and text byte for byte. Two columns' keys may be compared only if their `kind` is equal.
+    # Numbers are equal by value, and text byte for byte. Two columns' keys may meet only if their `kind` is equal.
     key: str = "{0}"
+    own_key: str = ""  # where there is one, a shorter and faster key for comparing a column only with itself
     same: str = "{0} IS NOT DISTINCT FROM {1}"
     kind: str = ""  # of a value that is not NULL: 'text', 'number', or a name for some other family
     # A value as text that compares exactly, or NULL. A boolean is 1 or 0, a date is ISO, and a number is plain decimal

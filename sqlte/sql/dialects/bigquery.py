@@ -9,7 +9,7 @@ _NUMBERS = lines(
     "THEN CAST(CAST(FORMAT('%t', {0}) AS BIGNUMERIC) AS STRING)",
     f"WHEN {_LITERAL} IN ('true', 'false') THEN IF({_LITERAL} = 'true', '1', '0')",
 )
-_SPELLING = lines(f"CASE {_NUMBERS}", "WHEN {0} IS NOT NULL THEN COLLATE(FORMAT('%t', {0}), '') END")
+_SPELLING = lines(f"CASE {_NUMBERS}", "WHEN {0} IS NOT NULL THEN FORMAT('%t', {0}) END")
 
 BIGQUERY = Dialect(
     "bigquery",
@@ -26,6 +26,7 @@ BIGQUERY = Dialect(
     flag="CAST({0} AS INT64)",
     # An outer join wants a plain =, and a window cannot be partitioned by a float.
     key=lines(f"CASE {_NUMBERS}", "ELSE TO_JSON_STRING({0}) END"),
+    own_key="REGEXP_REPLACE(TO_JSON_STRING({0}), '^-0$', '0')",
     same="{0} = {1}",
     kind=lines(
         f"CASE WHEN {_IS_TEXT} THEN 'text'",

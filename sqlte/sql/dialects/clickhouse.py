@@ -5,9 +5,9 @@ from sqlte.sql.dialects.base import TEXT_TIME, Dialect, lines
 # It groups floats by their bits, which parts 0 from -0, and writes a time on its column's clock.
 _SPELLING = lines(
     "multiIf(match(toTypeName({0}), '^[A-Za-z(]*(Float|Bool)'),",
-    "transform(toString({0}), ['-0', 'true', 'false'], ['0', '1', '0']),",
-    "match(toTypeName({0}), '^[A-Za-z(]*DateTime'), toString(toDateTime64(accurateCastOrNull({0}, 'DateTime64(6)'), 6, 'UTC')),",
-    "toString({0}))",
+    "transform(toString({0}), ['-0', 'true', 'false'], ['0', '1', '0'], toString({0})),",
+    "match(toTypeName({0}), '^[A-Za-z(]*DateTime'),",
+    "toString(toDateTime64(accurateCastOrNull({0}, 'DateTime64(9)'), 9, 'UTC')), toString({0}))",
 )
 _IS_TEXT = "match(toTypeName({0}), 'String|Enum|UUID')"
 
@@ -27,6 +27,10 @@ CLICKHOUSE = Dialect(
     nullable="toNullable({0})",  # an unmatched LEFT JOIN gives 0 for any other type
     flag="CAST({0} AS Nullable(Int32))",
     key=_SPELLING,
+    own_key=lines(
+        "if(toTypeName({0}) LIKE '%Float%' AND toString({0}) = '-0',",
+        "defaultValueOfArgumentType(assumeNotNull({0})), {0})",
+    ),
     kind=lines(
         f"multiIf({_IS_TEXT}, 'text', toTypeName({{0}}) LIKE '%DateTime%', 'timestamp',",
         "toTypeName({0}) LIKE '%Date%', 'date', 'number')",

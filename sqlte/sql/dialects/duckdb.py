@@ -1,8 +1,8 @@
 """DuckDB. TYPEOF and REPLACE_TYPE are settled when a query is planned, so other types pay nothing for them."""
 
-from sqlte.sql.dialects.base import TEXT_TIME, Dialect, lines
+from sqlte.sql.dialects.base import Dialect, lines
 
-# A cast from text to text is skipped, and the column's collation with it. Only a trip through another type drops that.
+# A cast from text to text is skipped, so a column keeps its collation. Only a trip through another type drops it.
 _EXACT = "REPLACE_TYPE(REPLACE_TYPE({0}, NULL::TEXT, NULL::VARIANT), NULL::VARIANT, '' COLLATE C)"
 _SPELLING = lines(
     "CASE WHEN TYPEOF({0}) SIMILAR TO 'BOOLEAN|FLOAT|DOUBLE|DECIMAL.*'",
@@ -28,7 +28,8 @@ DUCKDB = Dialect(
     microseconds="EPOCH_US({0})",
     from_microseconds="MAKE_TIMESTAMP(CAST({0} AS BIGINT))",
     now="EPOCH_US(NOW())",
-    moment=lines("IF(TYPEOF({0}) SIMILAR TO 'VARCHAR|ENUM.*',", f"ERROR({TEXT_TIME}), {{0}})"),
+    # A window cannot be ordered by a call of ERROR, so text is sent to a type that it cannot be cast to.
+    moment='REPLACE_TYPE({0}, NULL::TEXT, NULL::STRUCT("time holds text" INT))',
     utc_session=("SELECT CURRENT_SETTING('TimeZone')", "SET TimeZone = {0}", "UTC"),
     fail="ERROR({0})",
     regroup=True,  # hashing beats the window's sort, and a step that is read twice is computed once

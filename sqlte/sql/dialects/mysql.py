@@ -48,6 +48,7 @@ MYSQL = Dialect(
     timestamp="CAST({0} AS DATETIME(6))",
     flag="CAST({0} AS SIGNED)",
     key=f"UNHEX(SHA2({_SPELLING}, 256))",  # MariaDB can neither index nor partition long text
+    own_key="UNHEX(SHA2(IF(COERCIBILITY({0}) < 5, {0}, {0} + 0), 256))",  # the sum has all of a FLOAT's digits
     same="{0} <=> {1}",
     kind=lines(
         "CASE WHEN COERCIBILITY({0}) < 5 THEN 'text' WHEN {0} LIKE '%:%' THEN 'timestamp'",

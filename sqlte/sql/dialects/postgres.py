@@ -3,8 +3,7 @@
 from sqlte.sql.dialects.base import Dialect, lines
 
 _TYPE = "PG_TYPEOF(COALESCE({0}, NULL))"  # beside NULL, a domain gives way to its base type
-# TO_JSONB writes a float as the decimal that it prints as, and a date in ISO whatever the DateStyle.
-# Some numbers reach it as words: true, false, NaN and Infinity.
+# The planner would cast a constant text in advance, and fail, but it leaves TO_JSONB until a row needs it.
 _NUMBER = "CAST(REPLACE(REPLACE(TO_JSONB(CAST({0} AS TEXT)) ->> 0, 'true', '1'), 'false', '0') AS NUMERIC)"
 _TEXT = lines(
     f"CASE WHEN {_TYPE} IN ('numeric', 'float8', 'float4', 'bool')",
@@ -27,10 +26,10 @@ POSTGRES = Dialect(
         f"WHEN {_TYPE} IN ('date', 'timestamp', 'timestamptz')",
         f"THEN CAST({_TYPE} AS TEXT) ELSE 'text' END",
     ),
-    spelling=lines(
-        f"CASE WHEN {_TYPE} = CAST('date' AS REGTYPE) THEN TO_JSONB(CAST(CONCAT({{0}}) AS DATE)) ->> 0",
+    spelling=lines(  # a date's plain text follows the session's DateStyle
+        f"CASE WHEN {_TYPE} = CAST('date' AS REGTYPE) THEN TO_JSONB(COALESCE({{0}}, NULL)) ->> 0",
         f'ELSE {_TEXT} END COLLATE "C"',
-    ).replace("CONCAT({0})", "NULLIF(CONCAT({0}), '')"),
+    ),
     floor_div="CAST(FLOOR(({0}) / CAST({1} AS NUMERIC(40, 20))) AS BIGINT)",  # exact for all but a float
     sha256=lines(
         "CAST(CAST('x' || SUBSTR(ENCODE(SHA256(CONVERT_TO('{1}:' ||",

@@ -5,16 +5,17 @@ from dataclasses import replace
 from sqlte.sql.dialects.base import TEXT_TIME, Dialect, lines
 
 _TEXT = "CAST({0} AS STRING)"
-# As bytes, which have no collation. A timestamp's text would be in the session's zone.
+# As bytes, which have no collation. A timestamp's plain text is the same for two instants when the clocks go back.
 _SPELLING = lines(
     f"CAST(CASE WHEN TYPEOF({{0}}) LIKE 'decimal%' AND {_TEXT} NOT LIKE '%E%'",
     f"THEN REGEXP_REPLACE({_TEXT}, '[.]0*$|([.][0-9]*[1-9])0+$', '$1')",
     "WHEN TYPEOF({0}) RLIKE '^(float|double|decimal)'",
     f"THEN FORMAT_NUMBER(CAST({_TEXT} AS DOUBLE) + 0, '0.' || REPEAT('#', 340))",
     f"WHEN TYPEOF({{0}}) = 'boolean' THEN CAST(CAST({_TEXT} = 'true' AS INT) AS STRING)",
-    "WHEN TYPEOF({0}) = 'timestamp' THEN CAST(UNIX_MICROS(TRY_TO_TIMESTAMP({0})) AS STRING)",
+    "WHEN TYPEOF({0}) = 'timestamp' AND {0} IS NOT NULL",
+    "THEN TO_JSON(ARRAY({0}), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))",
     f"ELSE {_TEXT} END AS BINARY)",
-).replace("TRY_TO_TIMESTAMP({0})", f"CAST({_TEXT} AS TIMESTAMP)")
+)
 
 
 def _microseconds(naive: str) -> str:
@@ -49,7 +50,7 @@ SPARK = Dialect(
         _SPELLING + "), 256), 1, 8), 16, 10) AS BIGINT)",
     ),
     microseconds=_microseconds("{0}"),
-    from_microseconds="CONVERT_TIMEZONE('UTC', 'UTC', TIMESTAMP_NTZ '1970-01-01 00:00:00' + ({0}) * INTERVAL '0.000001' SECOND)",
+    from_microseconds="(TIMESTAMP_NTZ '1970-01-01 00:00:00' + ({0}) * INTERVAL '0.000001' SECOND)",
     now="UNIX_MICROS(CURRENT_TIMESTAMP())",
     moment=lines("IF(TYPEOF({0}) RLIKE '^(string|char|varchar)',", f"RAISE_ERROR({TEXT_TIME}), {{0}})"),
     timeline=lines(

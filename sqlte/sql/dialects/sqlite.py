@@ -27,7 +27,9 @@ SQLITE = Dialect(
     spelling=lines(
         "CASE WHEN TYPEOF({0}) <> 'real' THEN CAST({0} AS TEXT)",
         "WHEN {0} = CAST({0} AS INTEGER) THEN CAST(CAST({0} AS INTEGER) AS TEXT)",
-        "ELSE QUOTE({0}) END COLLATE BINARY",  # a cast keeps only 15 digits
+        "WHEN {0} = CAST(CAST({0} AS TEXT) AS REAL) THEN CAST({0} AS TEXT)",  # which keeps only 15 digits
+        "WHEN {0} = CAST(PRINTF('%!.16g', {0}) AS REAL) THEN PRINTF('%!.16g', {0})",
+        "ELSE PRINTF('%!.17g', {0}) END COLLATE BINARY",
     ),
     finite="{0} BETWEEN CAST(-1e308 AS REAL) AND CAST(1e308 AS REAL)",  # a cast would make 0 of any text
     microseconds=_MICROSECONDS,
