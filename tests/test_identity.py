@@ -4,7 +4,7 @@ import hashlib
 import math
 import string
 import time
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
 from fractions import Fraction
 
@@ -57,7 +57,9 @@ def select(engine, table, expressions):
     """Each expression's values, by its name."""
     listed = ", ".join(f"{sql} AS r{position}" for position, sql in enumerate(expressions.values()))
     rows = engine.rows(f"SELECT {listed} FROM {table} AS t ORDER BY t.id")
-    columns = [[cell.decode() if isinstance(cell, bytes) else cell for cell in each] for each in zip(*rows, strict=True)]
+    columns = [
+        [cell.decode() if isinstance(cell, bytes) else cell for cell in each] for each in zip(*rows, strict=True)
+    ]
     return dict(zip(expressions, columns, strict=True))
 
 
@@ -94,6 +96,15 @@ def table_name(engine, table):
 def test_values_have_one_spelling(engine, table_name):
     found = select(engine, table_name, each_column(engine.database.dialect.spelling, SPELLINGS))
     assert found == {name: [*values, None] for name, values in SPELLINGS.items()}
+
+
+def test_text_spells_a_number_or_none(engine, table_name):
+    spelled = {"0412": 412, " -1.50 ": -1.5, "+.5e1": 5, "7.": 7} | dict.fromkeys(["", "1a", "NaN", "0x1", "1 2", "."])
+    template = engine.database.dialect.spelled_number
+    literals = {each: template.format(text.string_literal(engine.dialect, each)) for each in spelled}
+    found = select(engine, table_name, literals | each_column(template, TEXTS))
+    assert {each: found[each][0] for each in spelled} == spelled
+    assert (found["blind"], found["digits"]) == ([None] * 7, [412, 412, 1, 1, 9.9, 0, None])
 
 
 def test_a_key_hashes_as_its_spelling(engine, table_name):
@@ -137,6 +148,7 @@ def test_a_time_is_one_instant_in_any_zone(engine, table_name):
     d = engine.database.dialect
     instants = each_column(d.microseconds, ["day", "naive", "zoned"])
     extra = {"now": d.now, "back": d.microseconds.format(d.from_microseconds.format(instants["naive"]))}
+    extra |= {f"line {name}": sql for name, sql in each_column(d.timeline, ["day", "naive", "zoned", "scaled"]).items()}
     with in_new_york(engine):
         if engine.dialect == "mysql":  # it cannot tell which of its two types it has
             with pytest.raises(Exception, match="time_zone"):
@@ -146,6 +158,8 @@ def test_a_time_is_one_instant_in_any_zone(engine, table_name):
     exact = [*map(microseconds, TIMES), None]
     assert (found["naive"], found["zoned"], found["back"]) == (exact, exact, exact)
     assert found["day"] == [*(microseconds(datetime(each.year, each.month, each.day)) for each in TIMES), None]
+    assert [found[f"line {name}"] for name in instants] == [found[name] for name in instants]
+    assert found["line scaled"] == [*map(float, SPELLINGS["scaled"]), None]
     assert len(set(found["now"])) == 1
     assert abs(found["now"][0] / 1e6 - time.time()) < 600
 
@@ -154,13 +168,11 @@ def test_moments_keep_their_order(engine, table_name):
     d = engine.database.dialect
     names = ["naive", "zoned", "day", "whole", "single"]
     ranks = {name: f"RANK() OVER (ORDER BY {sql})" for name, sql in each_column(d.moment, names).items()}
-    places = {f"{name} on the line": sql for name, sql in each_column(d.timeline, names).items() if d.distributed}
-    with in_new_york(engine) if d.distributed else nullcontext():
-        found = select(engine, f"(SELECT * FROM {table_name} AS s WHERE s.id < 6)", ranks | places)
+    found = select(engine, f"(SELECT * FROM {table_name} AS s WHERE s.id < 6)", ranks)
     values = {"naive": TIMES, "zoned": TIMES, "day": [date.fromisoformat(each) for each in SPELLINGS["day"]]}
     values |= {name: list(map(float, SPELLINGS[name])) for name in ("whole", "single")}
     for name, column in found.items():
-        truth = values[name.split()[0]]
+        truth = values[name]
         assert [sorted(column).index(each) for each in column] == [sorted(truth).index(each) for each in truth], name
 
 
@@ -191,9 +203,8 @@ def test_a_failure_comes_only_when_it_is_due(engine, table_name):
 
 @pytest.mark.parametrize("dialect", DIALECTS.values(), ids=DIALECTS)
 def test_every_dialect_has_every_primitive(dialect):
-    needed = ["kind", "spelling", "microseconds", "from_microseconds", "now", "moment"]
+    needed = ["kind", "spelling", "spelled_number", "microseconds", "from_microseconds", "now", "moment", "timeline"]
     assert all(getattr(dialect, name) for name in needed)
-    assert bool(dialect.timeline) == dialect.distributed
     for name, template in vars(dialect).items():
         if isinstance(template, str):
             assert "{{" not in template, name

@@ -8,6 +8,12 @@ from dataclasses import dataclass
 
 TEXT_TIME = "'sqlte: time holds text; cast it to a date, a timestamp or a number'"
 
+# What `spelled_number` takes. Its exponent has two digits, so that no cast overflows.
+NUMBER = "'^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?)? *$'"
+SAVEPOINT = ("SAVEPOINT {0}", "ROLLBACK TO SAVEPOINT {0}", "RELEASE SAVEPOINT {0}")
+TOUCH = "UPDATE {0} SET sqlte_n = 0 WHERE sqlte_count = 0"  # changes nothing, but counts as writing
+DROP_AND_RENAME = ("DROP TABLE {table}", "ALTER TABLE {draft} RENAME TO {name}")
+
 
 def lines(*parts: str) -> str:
     """A long template, broken where it stands in a SELECT list."""
@@ -43,6 +49,8 @@ class Dialect:
     timestamp: str = "CAST({0} AS TIMESTAMP)"
     nullable: str = "{0}"
     flag: str = "CAST({0} AS INTEGER)"  # a condition as 1, 0 or NULL
+    concat: str = "{0} || {1}"  # two texts, neither NULL
+    untyped: bool = False  # whether a column may hold text among its numbers
 
     # Categories are grouped by `key` and joined by `same`: together exact, NULL-safe, and fit for a hash join.
     # Numbers are equal by value, and text byte for byte. Two columns' keys may meet only if their `kind` is equal.
@@ -53,6 +61,7 @@ class Dialect:
     # A value as text that compares exactly, or NULL. A boolean is 1 or 0, a date is ISO, and a number is plain decimal
     # with no trailing zeros; a float below 1e-4 or from 1e15 may have an exponent.
     spelling: str = ""
+    spelled_number: str = ""  # the double that the text {0} spells, or NULL; never an error
 
     # Numbers.
     finite: str = "{1} BETWEEN -1e308 AND 1e308"  # {0} is the column, {1} the column as a double
@@ -74,7 +83,7 @@ class Dialect:
     from_microseconds: str = ""  # a timestamp in UTC, without a zone
     now: str = ""  # in microseconds, the same throughout a statement
     moment: str = ""  # a time or number that only has to be ordered, among those of its `kind`; never text as text
-    timeline: str = ""  # a time or number as a double that never decreases with it; only where `distributed`
+    timeline: str = ""  # as a double: a number itself, and a time in microseconds
     text_times: bool = False  # whether times are kept as ISO text
     fetched_time: str = "{0}"  # a timestamp, such that the driver hands over the right instant
     utc_session: tuple[str, ...] = ()  # a query for the session's zone, a statement that sets it to a literal, and UTC
@@ -102,6 +111,16 @@ class Dialect:
     lateral: str = ""  # joins the columns {0} to each row, as `f`
     regroup: bool = False  # category totals by a second GROUP BY instead of a window
     distributed: bool = False  # whether a window with no partition would gather all rows on one worker
+    ordered_scan: bool = False  # whether a scan gives rows in the table's order
+
+    # Transactions and tables.
+    begin: str = ""  # opens a transaction over several tables, where a script can have one
+    lock: tuple[str, ...] = ()  # inside it, makes other writers of the table of sums {0} wait or fail; readers go on
+    savepoint: tuple[str, ...] = ()  # sets {0}; goes back to it; releases it, where there is a statement for that
+    if_missing: str = "IF NOT EXISTS {0}"  # stands as the table's name in `create`
+    # Puts the finished table {draft} in the place of {table}, whose last part is {name}.
+    # {draft} and {retired} are dropped afterwards.
+    swap: tuple[str, ...] = ("ALTER TABLE {table} RENAME TO {retired}", "ALTER TABLE {draft} RENAME TO {table}")
 
     # Limits.
     max_joins: int = 0  # lookups in one SELECT; more are staged

@@ -1,6 +1,6 @@
 """BigQuery. FORMAT takes any type: %t writes a value as text, and %T as a literal, which shows its type."""
 
-from sqlte.sql.dialects.base import TEXT_TIME, Dialect, lines
+from sqlte.sql.dialects.base import NUMBER, TEXT_TIME, Dialect, lines
 
 _LITERAL = "FORMAT('%T', {0})"
 _IS_TEXT = f"REGEXP_CONTAINS({_LITERAL}, '^[\\\\x22\\\\x27]')"  # it starts with a quote
@@ -33,6 +33,7 @@ BIGQUERY = Dialect(
         f"ELSE COALESCE(REGEXP_EXTRACT({_LITERAL}, '^(?:DATE|TIME)[A-Z]*|^b'), 'number') END",
     ),
     spelling=_SPELLING,
+    spelled_number=lines("IF(REGEXP_CONTAINS({0},", NUMBER + "), SAFE_CAST({0} AS FLOAT64), NULL)"),
     mod="MOD({0}, {1})",
     floor_div="CAST(FLOOR(({0}) / CAST({1} AS BIGNUMERIC)) AS INT64)",  # two integers would be divided as doubles
     whole="CAST({0} AS INT64)",
@@ -50,6 +51,7 @@ BIGQUERY = Dialect(
     rows="UNNEST([{rows}]) AS v",
     row_struct=True,
     distributed=True,
+    swap=("CREATE OR REPLACE TABLE {table} COPY {draft}",),
     max_name=300,
     max_bytes=1_024_000,
     limit_note="a query is at most 1,024,000 characters",

@@ -1,6 +1,6 @@
 """ClickHouse. A test of toTypeName is constant, so only one of its branches runs."""
 
-from sqlte.sql.dialects.base import TEXT_TIME, Dialect, lines
+from sqlte.sql.dialects.base import NUMBER, TEXT_TIME, Dialect, lines
 
 # It groups floats by their bits, which parts 0 from -0, and writes a time on its column's clock.
 _SPELLING = lines(
@@ -36,6 +36,7 @@ CLICKHOUSE = Dialect(
         "toTypeName({0}) LIKE '%Date%', 'date', 'number')",
     ),
     spelling=_SPELLING,
+    spelled_number=lines("if(match({0},", NUMBER + "), toFloat64OrNull(trim({0})), NULL)"),
     floor_div=lines("(toInt64(intDiv({0}, {1}))", "- (toInt64(intDiv({0}, {1})) * {1} > {0}))"),
     whole="toInt64({0})",
     sha256=lines(
@@ -46,6 +47,10 @@ CLICKHOUSE = Dialect(
     from_microseconds="fromUnixTimestamp64Micro(toInt64({0}), 'UTC')",
     now="toUnixTimestamp64Micro(now64(6))",
     moment=lines(f"if(throwIf({_IS_TEXT},", TEXT_TIME + "), NULL, {0})"),
+    timeline=lines(
+        "if(toTypeName({0}) LIKE '%Date%', toFloat64(toUnixTimestamp64Micro(toDateTime64({0}, 6, 'UTC'))),",
+        "toFloat64({0}))",
+    ),
     fetched_time="toTimeZone({0}, 'UTC')",  # its drivers hand over a time on its column's clock, without the zone
     utc_session=("SELECT getSetting('session_timezone')", "SET session_timezone = {0}", "UTC"),
     shadowing_aliases=True,
@@ -53,6 +58,7 @@ CLICKHOUSE = Dialect(
     rows="(SELECT arrayJoin([{rows}]) AS cells) AS v",
     row_field="tupleElement(v.cells, {position})",
     create="CREATE TABLE {table} ENGINE = MergeTree ORDER BY tuple() AS\n{steps}\n{select}",
+    swap=("RENAME TABLE {table} TO {retired}, {draft} TO {table}",),
     max_bytes=262_144,
     limit_note="max_query_size is 256 KiB",
 )

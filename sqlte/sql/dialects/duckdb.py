@@ -1,6 +1,6 @@
 """DuckDB. TYPEOF and REPLACE_TYPE are settled when a query is planned, so other types pay nothing for them."""
 
-from sqlte.sql.dialects.base import Dialect, lines
+from sqlte.sql.dialects.base import DROP_AND_RENAME, NUMBER, Dialect, lines
 
 # A cast from text to text is skipped, so a column keeps its collation. Only a trip through another type drops it.
 _EXACT = "REPLACE_TYPE(REPLACE_TYPE({0}, NULL::TEXT, NULL::VARIANT), NULL::VARIANT, '' COLLATE C)"
@@ -23,6 +23,7 @@ DUCKDB = Dialect(
         "ELSE REGEXP_REPLACE(TYPEOF({0}), '_.?S$', '') END",
     ),
     spelling=_SPELLING,
+    spelled_number=lines("IF(REGEXP_MATCHES({0},", NUMBER + "), TRY_CAST({0} AS DOUBLE), NULL)"),
     floor_div="CAST(({0} - (({0}) % {1} + {1}) % {1}) // {1} AS BIGINT)",  # / goes through a double
     sha256=lines("CAST('0x' || SUBSTR(SHA256('{1}:' ||", _SPELLING + "), 1, 8) AS BIGINT)"),
     microseconds="EPOCH_US({0})",
@@ -30,9 +31,17 @@ DUCKDB = Dialect(
     now="EPOCH_US(NOW())",
     # A window cannot be ordered by a call of ERROR, so text is sent to a type that it cannot be cast to.
     moment='REPLACE_TYPE({0}, NULL::TEXT, NULL::STRUCT("time holds text" INT))',
+    timeline=lines(
+        "CASE WHEN TYPEOF({0}) LIKE '%ZONE' THEN EPOCH_US(CAST({0} AS TIMESTAMPTZ))",
+        "WHEN TYPEOF({0}) SIMILAR TO 'DATE|TIME.*' THEN EPOCH_US(CAST({0} AS TIMESTAMP)) ELSE CAST({0} AS DOUBLE) END",
+    ),
     utc_session=("SELECT CURRENT_SETTING('TimeZone')", "SET TimeZone = {0}", "UTC"),
     fail="ERROR({0})",
     regroup=True,  # hashing beats the window's sort, and a step that is read twice is computed once
+    ordered_scan=True,
+    begin="BEGIN",
+    lock=("ALTER TABLE {0} ALTER sqlte_n DROP DEFAULT",),  # it has no locks, and an idle UPDATE is no conflict
+    swap=DROP_AND_RENAME,
     max_joins=50,  # planning time grows faster than the number of joins
     barrier="MATERIALIZED (\n{0}\n)",
     max_name=10_000,

@@ -1,6 +1,6 @@
 """MySQL and MariaDB. They have no TYPEOF, but numbers and times have a coercibility of 5 or more, and text less."""
 
-from sqlte.sql.dialects.base import TEXT_TIME, Dialect, lines
+from sqlte.sql.dialects.base import NUMBER, SAVEPOINT, TEXT_TIME, TOUCH, Dialect, lines
 
 _FAIL = lines("~0 + LENGTH(CONCAT({0},", "{1} IS NULL))")  # an overflow quotes its expression
 
@@ -47,6 +47,7 @@ MYSQL = Dialect(
     boolean="CAST({0} AS SIGNED)",
     timestamp="CAST({0} AS DATETIME(6))",
     flag="CAST({0} AS SIGNED)",
+    concat="CONCAT({0}, {1})",
     key=f"UNHEX(SHA2({_SPELLING}, 256))",  # MariaDB can neither index nor partition long text
     own_key="UNHEX(SHA2(IF(COERCIBILITY({0}) < 5, {0}, {0} + 0), 256))",  # the sum has all of a FLOAT's digits
     same="{0} <=> {1}",
@@ -55,6 +56,7 @@ MYSQL = Dialect(
         "WHEN {0} LIKE '____-__-__' THEN 'date' ELSE 'number' END",
     ),
     spelling=_SPELLING,
+    spelled_number=lines("IF(CONVERT({0} USING utf8mb4)", f"REGEXP {NUMBER}, CAST(TRIM({{0}}) AS DOUBLE), NULL)"),
     floor_div="CAST(FLOOR(({0} + 0.00000000000000000000) / {1}) AS SIGNED)",  # a quotient has its dividend's decimals
     whole="CAST({0} AS SIGNED)",
     sha256=lines("CAST(CONV(SUBSTR(SHA2(CONCAT('{1}:',", _SPELLING + "), 256), 1, 8), 16, 10) AS SIGNED)"),
@@ -62,10 +64,18 @@ MYSQL = Dialect(
     from_microseconds="TIMESTAMPADD(MICROSECOND, {0}, CAST('1970-01-01' AS DATETIME(6)))",
     now="TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))",
     moment=f"IF({_CHECKED}, {{0}}, NULL)",
+    timeline=lines(
+        f"CASE WHEN {_CHECKED} = 0 THEN NULL",
+        "WHEN {0} LIKE '____-__-__%' THEN TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {0}) ELSE {0} + 0e0 END",
+    ),
     utc_session=("SELECT @@session.time_zone", "SET time_zone = {0}", "+00:00"),
     fail=_FAIL,
     rows="union",  # MySQL and MariaDB spell VALUES differently
     joined="(SELECT * FROM {0} LIMIT 18446744073709551615)",  # merged, a step may be indexed by its slot alone
+    begin="START TRANSACTION",
+    lock=(TOUCH,),
+    savepoint=SAVEPOINT,
+    swap=("RENAME TABLE {table} TO {retired}, {draft} TO {table}",),
     max_joins=8,  # a join takes 61 tables, but the search for its order explodes long before
     max_steps=50,  # MariaDB takes 64
     barrier="(\n{0}\nLIMIT 18446744073709551615\n)",

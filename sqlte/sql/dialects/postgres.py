@@ -1,8 +1,9 @@
 """PostgreSQL 13 or later. Every type has a text, so that is the way from one unknown type to another."""
 
-from sqlte.sql.dialects.base import Dialect, lines
+from sqlte.sql.dialects.base import DROP_AND_RENAME, NUMBER, SAVEPOINT, TOUCH, Dialect, lines
 
 _TYPE = "PG_TYPEOF(COALESCE({0}, NULL))"  # beside NULL, a domain gives way to its base type
+_ISO = "TO_JSONB(COALESCE({0}, NULL)) ->> 0"  # a time's plain text follows the session's DateStyle
 # The planner would cast a constant text in advance, and fail, but it leaves TO_JSONB until a row needs it.
 _NUMBER = "CAST(REPLACE(REPLACE(TO_JSONB(CAST({0} AS TEXT)) ->> 0, 'true', '1'), 'false', '0') AS NUMERIC)"
 _TEXT = lines(
@@ -26,10 +27,11 @@ POSTGRES = Dialect(
         f"WHEN {_TYPE} IN ('date', 'timestamp', 'timestamptz')",
         f"THEN CAST({_TYPE} AS TEXT) ELSE 'text' END",
     ),
-    spelling=lines(  # a date's plain text follows the session's DateStyle
-        f"CASE WHEN {_TYPE} = CAST('date' AS REGTYPE) THEN TO_JSONB(COALESCE({{0}}, NULL)) ->> 0",
+    spelling=lines(
+        f"CASE WHEN {_TYPE} = CAST('date' AS REGTYPE) THEN {_ISO}",
         f'ELSE {_TEXT} END COLLATE "C"',
     ),
+    spelled_number=lines('CASE WHEN {0} COLLATE "C"', f"~ {NUMBER} THEN CAST(CONCAT({{0}}) AS DOUBLE PRECISION) END"),
     floor_div="CAST(FLOOR(({0}) / CAST({1} AS NUMERIC(40, 20))) AS BIGINT)",  # exact for all but a float
     sha256=lines(
         "CAST(CAST('x' || SUBSTR(ENCODE(SHA256(CONVERT_TO('{1}:' ||",
@@ -39,8 +41,19 @@ POSTGRES = Dialect(
     from_microseconds="(TIMESTAMP '1970-01-01' + CAST(CAST({0} AS BIGINT) || ' microseconds' AS INTERVAL))",
     now="CAST(EXTRACT(EPOCH FROM STATEMENT_TIMESTAMP()) * 1000000 AS BIGINT)",
     moment="CASE WHEN {0} - NULL IS NULL THEN {0} END",  # text has no minus; for the rest the planner drops the test
+    timeline=lines(
+        f"CASE WHEN {_TYPE} = CAST('timestamptz' AS REGTYPE)",
+        f"THEN EXTRACT(EPOCH FROM CAST({_ISO} AS TIMESTAMPTZ)) * 1000000",
+        f"WHEN {_TYPE} IN ('date', 'timestamp')",
+        f"THEN EXTRACT(EPOCH FROM CAST({_ISO} AS TIMESTAMP)) * 1000000",
+        f"ELSE CAST({_ISO} AS DOUBLE PRECISION) END",
+    ),
     utc_session=("SELECT CURRENT_SETTING('TimeZone')", "SET TimeZone = {0}", "UTC"),
     # It has no statistics for a step's keys, so it would rather sort all rows for each feature than build a hash table.
     prelude="SET LOCAL enable_mergejoin = off;\n",
+    begin="BEGIN",
+    lock=("LOCK TABLE {0} IN SHARE ROW EXCLUSIVE MODE", TOUCH),  # the UPDATE fails on a stale snapshot
+    savepoint=SAVEPOINT,
+    swap=DROP_AND_RENAME,
     max_name=63,
 )

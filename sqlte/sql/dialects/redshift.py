@@ -1,6 +1,6 @@
 """Redshift. It has no TYPEOF, but a literal beside a column is read in the column's type, and then shows it."""
 
-from sqlte.sql.dialects.base import TEXT_TIME, Dialect, lines
+from sqlte.sql.dialects.base import DROP_AND_RENAME, NUMBER, TEXT_TIME, Dialect, lines
 
 _TEXT = "CAST({0} AS VARCHAR(MAX))"
 # 00010101 as text, 10101 as a number, 0001-01-01 as a date, and as a timestamp with the time of day and any offset.
@@ -42,6 +42,7 @@ REDSHIFT = Dialect(
         f"ELSE {_PROBE} END",
     ),
     spelling=_SPELLING,
+    spelled_number=lines("CAST(CASE WHEN {0}", f"~ {NUMBER} THEN TRIM({{0}}) END AS DOUBLE PRECISION)"),
     finite=f"{{1}} BETWEEN -{_LARGEST} AND {_LARGEST}",
     sha256=lines("STRTOL(SUBSTRING(SHA2('{1}:' ||", _SPELLING + ", 256), 1, 8), 16)"),
     microseconds=_microseconds("{0}"),
@@ -59,5 +60,9 @@ REDSHIFT = Dialect(
     boolean_categories=False,  # it cannot cast one to text
     rows="union",
     distributed=True,
+    begin="BEGIN",
+    lock=("LOCK {0}",),
+    if_missing="{0}",  # CREATE TABLE AS has no such clause
+    swap=DROP_AND_RENAME,
     max_name=127,
 )

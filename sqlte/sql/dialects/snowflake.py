@@ -1,6 +1,6 @@
 """Snowflake. A VARIANT holds any type, has no collation, and compares numbers by value."""
 
-from sqlte.sql.dialects.base import TEXT_TIME, Dialect, lines
+from sqlte.sql.dialects.base import NUMBER, TEXT_TIME, TOUCH, Dialect, lines
 
 _TYPE = "TYPEOF(TO_VARIANT({0}))"
 _TEXT = "CAST({0} AS VARCHAR)"
@@ -28,6 +28,7 @@ SNOWFLAKE = Dialect(
         f"WHEN {_TYPE} IN ('INTEGER', 'DECIMAL', 'DOUBLE') THEN 'number' ELSE {_TYPE} END",
     ),
     spelling=_SPELLING,
+    spelled_number=lines("IFF(REGEXP_LIKE({0},", NUMBER + "), TRY_TO_DOUBLE(TRIM({0})), NULL)"),
     sha256=lines("TO_NUMBER(SUBSTR(SHA2('{1}:' ||", _SPELLING + ", 256), 1, 8), 'XXXXXXXX')"),
     microseconds=_MICROSECONDS,
     from_microseconds="TO_TIMESTAMP_NTZ(CAST({0} AS BIGINT), 6)",
@@ -49,4 +50,7 @@ SNOWFLAKE = Dialect(
     ),
     decimal_division=True,
     distributed=True,
+    begin="BEGIN",
+    lock=(TOUCH,),
+    swap=("ALTER TABLE {table} SWAP WITH {draft}",),
 )

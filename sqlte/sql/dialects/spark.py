@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sqlte.sql.dialects.base import TEXT_TIME, Dialect, lines
+from sqlte.sql.dialects.base import NUMBER, TEXT_TIME, Dialect, lines
 
 _TEXT = "CAST({0} AS STRING)"
 # As bytes, which have no collation. A timestamp's plain text is the same for two instants when the clocks go back.
@@ -44,6 +44,7 @@ SPARK = Dialect(
         "WHEN TYPEOF({0}) RLIKE '^(boolean|[a-z]*int$|float|double|decimal)' THEN 'number' ELSE TYPEOF({0}) END",
     ),
     spelling=f"CAST({_SPELLING} AS STRING)",
+    spelled_number=lines("IF({0}", f"RLIKE {NUMBER}, TRY_CAST({{0}} AS DOUBLE), NULL)"),
     floor_div="CAST(FLOOR(({0}) / ({1} * 1.0)) AS BIGINT)",  # two integers would be divided as doubles
     sha256=lines(
         "CAST(CONV(SUBSTR(SHA2(CONCAT(CAST('{1}:' AS BINARY),",
@@ -66,4 +67,10 @@ SPARK = Dialect(
     barrier="(\nSELECT /*+ REPARTITION */ * FROM (\n{0}\n)\n)",
 )
 
-DATABRICKS = replace(SPARK, name="databricks", adapters=("databricks",), executed_on="")
+DATABRICKS = replace(
+    SPARK,
+    name="databricks",
+    adapters=("databricks",),
+    executed_on="",
+    swap=("CREATE OR REPLACE TABLE {table} AS SELECT * FROM {draft}",),
+)

@@ -1,6 +1,6 @@
 """SQLite, where a type belongs to a value and not to its column."""
 
-from sqlte.sql.dialects.base import Dialect, lines
+from sqlte.sql.dialects.base import SAVEPOINT, TOUCH, Dialect, lines
 
 _FAIL = lines("JSON_EXTRACT('[]', {0}", "|| SUBSTR(QUOTE({1}), 1, 0))")  # a bad path is quoted in the error
 # STRFTIME rounds to milliseconds, so the fraction is cut out and added by itself. It takes a number for a Julian day.
@@ -11,6 +11,7 @@ _MICROSECONDS = lines(
     "WHEN {0} IS NOT NULL THEN",
     _FAIL.format("'sqlte: all times must be ISO text, such as 2024-03-31 18:00:00'", "{0}") + " END",
 )
+_MOMENT = lines("CASE WHEN TYPEOF({0}) IN ('integer', 'real') THEN {0} ELSE", _MICROSECONDS + " END")
 
 SQLITE = Dialect(
     "sqlite",
@@ -21,6 +22,7 @@ SQLITE = Dialect(
     text="CAST({0} AS TEXT)",
     date="{0}",
     timestamp="{0}",
+    untyped=True,
     key="+{0} COLLATE BINARY",  # the plus drops the column's affinity, by which 412 would equal both '412' and '0412'
     same="{0} IS {1}",
     kind="CASE WHEN TYPEOF({0}) IN ('integer', 'real') THEN 'number' ELSE TYPEOF({0}) END",
@@ -31,6 +33,8 @@ SQLITE = Dialect(
         "WHEN {0} = CAST(PRINTF('%!.16g', {0}) AS REAL) THEN PRINTF('%!.16g', {0})",
         "ELSE PRINTF('%!.17g', {0}) END COLLATE BINARY",
     ),
+    # Beside a number, text is read as a number only if all of it is one.
+    spelled_number="CASE WHEN CAST({0} AS REAL) = +{0} THEN CAST({0} AS REAL) END",
     finite="{0} BETWEEN CAST(-1e308 AS REAL) AND CAST(1e308 AS REAL)",  # a cast would make 0 of any text
     microseconds=_MICROSECONDS,
     from_microseconds=lines(
@@ -38,7 +42,8 @@ SQLITE = Dialect(
         "|| PRINTF('.%06d', (({0}) % 1000000 + 1000000) % 1000000))",
     ),
     now="(STRFTIME('%s', 'now') * 1000000 + SUBSTR(STRFTIME('%f', 'now'), 4) * 1000)",
-    moment=lines("CASE WHEN TYPEOF({0}) IN ('integer', 'real') THEN {0} ELSE", _MICROSECONDS + " END"),
+    moment=_MOMENT,
+    timeline=f"CAST({_MOMENT} AS REAL)",
     text_times=True,
     fail=_FAIL,
     rows="(VALUES{rows}) AS v",
@@ -46,6 +51,10 @@ SQLITE = Dialect(
     # It takes a step for a single row, and would join it by scanning. Beside this one row, which it takes
     # for many, the step gets an index.
     joined="(SELECT s.* FROM {0} AS s CROSS JOIN (SELECT 1 FROM sqlite_master UNION SELECT 1) LIMIT -1)",
+    begin="BEGIN IMMEDIATE",
+    lock=(TOUCH,),
+    savepoint=SAVEPOINT,
+    swap=("DROP TABLE {table}", "CREATE TABLE {table} AS SELECT * FROM {draft}"),  # RENAME trips over views
     max_joins=25,  # 64 tables in a join
     barrier="MATERIALIZED (\n{0}\n)",
     max_name=10_000,

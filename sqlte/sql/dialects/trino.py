@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sqlte.sql.dialects.base import TEXT_TIME, Dialect, lines
+from sqlte.sql.dialects.base import NUMBER, TEXT_TIME, Dialect, lines
 
 _TEXT = "CAST({0} AS VARCHAR)"
 _ZONED = f"CAST({_TEXT} AS TIMESTAMP(6) WITH TIME ZONE)"
@@ -42,6 +42,7 @@ TRINO = Dialect(
         "ELSE REGEXP_REPLACE(TYPEOF({0}), '[(][0-9]+[)]') END",
     ),
     spelling=_SPELLING,
+    spelled_number=lines("IF(REGEXP_LIKE({0},", NUMBER + "), TRY_CAST({0} AS DOUBLE))"),
     sha256=lines("FROM_BASE(SUBSTR(TO_HEX(SHA256(TO_UTF8('{1}:' ||", _SPELLING + "))), 1, 8), 16)"),
     microseconds=f"CAST(ROUND(1e6 * {_seconds('{0}')}) AS BIGINT)",
     from_microseconds="CAST(FROM_UNIXTIME_NANOS(CAST({0} AS DECIMAL(19)) * 1000) AT TIME ZONE 'UTC' AS TIMESTAMP(6))",
@@ -49,7 +50,7 @@ TRINO = Dialect(
     moment=lines("IF(TYPEOF({0}) LIKE '%char%',", f"FAIL({TEXT_TIME}), {{0}})"),
     timeline=lines(
         f"CASE WHEN NOT REGEXP_LIKE(TYPEOF({{0}}), '^(date|time)') THEN CAST({_TEXT} AS DOUBLE)",
-        f"ELSE {_seconds(_TEXT)} END",
+        f"ELSE ROUND(1e6 * {_seconds(_TEXT)}) END",
     ),
     utc_session=("SELECT CURRENT_TIMEZONE()", "SET TIME ZONE {0}", "UTC"),
     fail="FAIL({0})",

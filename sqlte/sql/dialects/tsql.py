@@ -1,4 +1,4 @@
-"""SQL Server 2019 or later, and Fabric. No function gives the type of every column, but only text is stored as its text."""
+"""SQL Server 2019 or later, and Fabric. They have no TYPEOF, but only text is stored as the bytes of its text."""
 
 from sqlte.sql.dialects.base import TEXT_TIME, Dialect, lines
 
@@ -36,6 +36,7 @@ TSQL = Dialect(
     boolean="CAST({0} AS BIT)",
     timestamp="CAST({0} AS DATETIME2(6))",
     flag="CASE WHEN {0} THEN 1 WHEN NOT ({0}) THEN 0 END",
+    concat="CONCAT({0}, {1})",
     # Default collations ignore case, and all ignore trailing spaces, hence an end marker.
     key=f"COALESCE({_spelling(_TEXT)} + N'=', N'')",
     same="{0} = {1}",
@@ -46,6 +47,7 @@ TSQL = Dialect(
         f"WHEN {_TEXT} LIKE '____-__-__' THEN 'date' ELSE 'number' END",
     ),
     spelling=_SPELLING,
+    spelled_number="CASE WHEN {0} LIKE '%[0-9]%' THEN TRY_CAST({0} AS FLOAT) END",  # it takes '' for 0
     count="COUNT_BIG",
     ln="LOG",
     sha256=lines(
@@ -62,6 +64,11 @@ TSQL = Dialect(
         f"CASE WHEN CAST(CASE WHEN {_IS_TEXT}",
         f"THEN {TEXT_TIME} ELSE '1' END AS INTEGER) = 1 THEN {{0}} END",
     ),
+    timeline=lines(
+        f"CASE WHEN {_TEXT} LIKE '____-__-__%'",
+        f"THEN DATEDIFF_BIG(MICROSECOND, {_UTC}, CAST({_TEXT} AS DATETIMEOFFSET))",
+        f"ELSE CAST({_TEXT} AS FLOAT) END",
+    ),
     condition_values=False,
     subqueries=False,
     fail=lines("CAST({0}", "+ CASE WHEN {1} IS NULL THEN '' ELSE ' ' END AS INTEGER)"),
@@ -69,5 +76,10 @@ TSQL = Dialect(
     nested_with=False,
     create="{steps},\nsqlte_result AS (\n{select}\n)\nSELECT * INTO {table} FROM sqlte_result",
     insert="{steps}\nINSERT INTO {table}\n{select}",
+    begin="SET XACT_ABORT ON; BEGIN TRANSACTION",
+    lock=("UPDATE {0} WITH (TABLOCKX) SET sqlte_n = 0 WHERE sqlte_count = 0",),
+    savepoint=("SAVE TRANSACTION {0}", "ROLLBACK TRANSACTION {0}", ""),
+    if_missing="{0}",  # SELECT INTO has no such clause
+    swap=("DROP TABLE {table}", "SELECT * INTO {table} FROM {draft}"),
     max_name=128,
 )
