@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from sqlte import passwords
 from sqlte.cli import models, runs, statements
 from sqlte.errors import Error
 
@@ -15,14 +16,16 @@ class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except click.UsageError as error:  # it may quote any argument
+            raise click.UsageError(passwords.hidden(error.format_message()), error.ctx) from None
         except Error as error:
-            click.echo(f"Error: {error}", err=True)
+            click.echo(f"Error: {passwords.hidden(str(error))}", err=True)
             ctx.exit(2)
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
             ctx.exit(141)
         except OSError as error:
-            click.echo(f"Error: {error.filename or 'cannot write'}: {error.strerror}", err=True)
+            click.echo(passwords.hidden(f"Error: {error.filename or 'cannot write'}: {error.strerror}"), err=True)
             ctx.exit(2)
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
@@ -46,7 +49,7 @@ def cli() -> None:
 
 for command in (
     *(runs.encode, runs.mapping, runs.tune, runs.check),
-    *(models.fit, models.apply, models.update),
+    *(models.fit, models.apply, models.update, models.drop),
     *(statements.sql, statements.dbt),
 ):
     cli.add_command(command)

@@ -4,53 +4,69 @@ import os
 import shutil
 import sys
 import tempfile
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
 
 import click
+
+from sqlte import atomic
+from sqlte.cli.options import Destination, Input
+from sqlte.query import Query
+from sqlte.run import progress as bar
+from sqlte.spec import Spec
+from sqlte.sql import expressions, text
 
 if TYPE_CHECKING:
     from sqlte.run.binding import Summary
 
 Result = TypeVar("Result")
+_ROWS_SHOWN = 20
 
 
-@contextmanager
-def progress() -> Iterator[None]:
-    """On a terminal, a bar for whichever query is running. DuckDB's own bar would go to standard output."""
-    from sqlte.run import job
-
-    if not sys.stderr.isatty():
-        yield
-        return
-    connections: list[Any] = []
-    done = threading.Event()
-
-    def draw() -> None:
-        while not done.wait(0.25):
-            try:
-                percent = max(connections[-1].query_progress(), 0) if connections else 0
-            except Exception:  # the connection was closed meanwhile
-                continue
-            click.echo(f"\r[{'#' * int(percent * 0.3):<30}] {percent:3.0f}% of this step", err=True, nl=False)
-        click.echo("\r\x1b[K", err=True, nl=False)
-
-    token, thread = job.watcher.set(connections.append), threading.Thread(target=draw, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
-        job.watcher.reset(token)
+def progress() -> AbstractContextManager[None]:
+    return bar.progress() if sys.stderr.isatty() else nullcontext()
 
 
-def deliver(write: Callable[[str], Result], output: str | None, *inputs: str | None) -> Result:
+def deliver_query(query: Query, source: Input, destination: Destination, *inputs: str | None) -> None:
+    """Run a query where its input is, put the result where the options say, and summarise the run."""
+    if destination.into is not None:
+        with progress():
+            summary = query.create(
+                source.connection, destination.into, **{"replace": True} if destination.replace else {}
+            )
+    else:
+        write = partial(write_result, query, source)
+        summary = deliver(write, destination.path, *source.paths, *inputs, focus=_features(query.spec))
+    if summary:
+        summarise(summary)
+
+
+def write_result(query: Query, source: Input, path: str) -> "Summary":
+    from sqlte.run import job, output
+    from sqlte.run.binding import Summary
+
+    if (database := source.connection) is None:
+        return query.write(path)
+    output.options(path)
+    table = database.collected(query.run(database))
+    job.write_table(table, path)
+    return Summary(table.num_rows)
+
+
+def _features(spec: Spec) -> list[str]:
+    """Each feature's columns, and then its outputs."""
+    names = []
+    for feature in spec.features:
+        names += [name for column in feature.key for name in expressions.names_in(column)] + spec.outputs(feature)
+    return names
+
+
+def deliver(
+    write: Callable[[str], Result], output: str | None, *inputs: str | None, focus: Sequence[str] = ()
+) -> Result:
     """Have `write` make the output file. Without one, show its rows: as a table on a terminal, otherwise as CSV."""
-    from sqlte import atomic
-
     if output and output != "-":
         atomic.check_writable(output, filter(None, inputs))
         with progress():
@@ -60,15 +76,32 @@ def deliver(write: Callable[[str], Result], output: str | None, *inputs: str | N
         with progress():
             result = write(path)
         if sys.stdout.isatty():
-            import duckdb
-
-            with duckdb.connect() as connection:
-                connection.read_parquet(path).show(max_rows=20, max_width=shutil.get_terminal_size().columns)
+            show(path, focus)
         else:
             with open(path, "rb") as file:
                 shutil.copyfileobj(file, sys.stdout.buffer)
             sys.stdout.flush()
     return result
+
+
+def show(path: str, focus: Sequence[str] = ()) -> None:
+    """A Parquet file as a table. If that is wider than the terminal, only the columns in `focus`."""
+    import duckdb
+
+    width = shutil.get_terminal_size().columns
+    with duckdb.connect() as connection:
+        rows = connection.read_parquet(path)
+        columns = {name.casefold(): name for name in rows.columns}
+        chosen = list(dict.fromkeys(columns[name.casefold()] for name in focus if name.casefold() in columns))
+        cells = rows.limit(_ROWS_SHOWN).select("CAST(COLUMNS(*) AS VARCHAR)").fetchall()
+        lines = [rows.columns, list(map(str, rows.types)), *cells]
+        needed = 1 + sum(3 + max(len(cell or "NULL") for cell in column) for column in zip(*lines, strict=True))
+        left_out = len(rows.columns) - len(chosen) if chosen and needed > width else 0
+        if left_out:
+            rows = rows.select(", ".join(text.quoted("duckdb", name) for name in chosen))
+        rows.show(max_rows=_ROWS_SHOWN, max_width=width)
+    if left_out:
+        click.echo(f"and {left_out:,} more columns; -o FILE keeps them all")
 
 
 def summarise(summary: "Summary") -> None:

@@ -1,53 +1,61 @@
 """Commands that run the settings on data."""
 
 import os
-import runpy
 import sys
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sqlte import atomic
 from sqlte.cli import console, options
+from sqlte.cli.options import Destination, Input
 from sqlte.cli.settings import Settings, with_settings
-from sqlte.encoder import DEFAULT_GRID
-from sqlte.errors import Error, first_line
-from sqlte.inputs import File, suffix
+from sqlte.encoder import DEFAULT_GRID, Encoder
+from sqlte.errors import Error
+from sqlte.inputs import suffix
 from sqlte.spec import Spec, rules, values
 from sqlte.sql.macros import macros
+
+if TYPE_CHECKING:
+    from sqlte.run.binding import Summary
+
+# Writes the mappings of some features, each to its path.
+Writer = Callable[[Mapping[str, str]], "Summary | None"]
 
 
 @click.command()
 @with_settings
-@options.output(options.RESULT)
-@options.data
-def encode(data: File, settings: Settings, output: str | None) -> None:
+@options.source
+@options.destination()
+def encode(source: Input, settings: Settings, destination: Destination) -> None:
     """Add leak-free encodings to every row.
 
     DATA is a CSV, Parquet, JSON Lines or DuckDB file, a pattern in quotes, a folder of Parquet files, or - for a pipe.
+    With --connect it is a table.
 
     \b
     Examples:
       sqlte encode clicks.csv --target clicked --feature zip --feature zip,device -o encoded.parquet
       sqlte encode clicks.csv --target clicked --feature zip --key user_id --smoothing auto
       sqlte encode clicks.csv --target clicked --feature zip --time shown_at --delay 1h
+      sqlte encode events --spec spec.yml --connect postgresql://me@localhost/shop --into events_encoded
     """
-    query = settings.encoder().encode(options.given(data))
-    console.summarise(console.deliver(query.write, output, settings.path))
+    console.deliver_query(settings.encoder().encode(source.data), source, destination, settings.path)
 
 
 @click.command()
 @with_settings
 @click.option("--model", metavar="FILE", help="Take the mappings from a stored model, in place of DATA and settings.")
-@options.output("A file or, with several features, a folder (default: standard output).")
 @click.option(
     "--format", "ending", type=click.Choice(["csv", "parquet", "json", "jsonl"]), help="For a folder's files."
 )
-@options.data
-def mapping(data: File, settings: Settings, model: str | None, output: str | None, ending: str | None) -> None:
+@options.source
+@options.destination("A file or, with several features, a folder (default: standard output).")
+def mapping(source: Input, settings: Settings, model: str | None, destination: Destination, ending: str | None) -> None:
     """List each category's value, from all training rows.
 
     A mapping is for scoring new rows. Joined to its own training rows it leaks their labels: use encode for those.
@@ -57,33 +65,58 @@ def mapping(data: File, settings: Settings, model: str | None, output: str | Non
       sqlte mapping clicks.csv --target clicked --feature zip
       sqlte mapping clicks.csv --spec spec.yml -o mappings --format parquet
     """
-    if model:
-        from sqlte.model import Model
-
-        if data != File(None) or settings.path or set(settings.flags) - {"features"}:
-            raise Error("holds its own data and settings; give at most --feature with it", "--model")
-        loaded = Model.load(model)
-        spec = _only(loaded.spec, settings.flags.get("features"))
-
-        def write(paths: Mapping[str, str]) -> Any:
-            for name, path in paths.items():
-                loaded.export(path, name)
-
-    else:
-        from sqlte.run import job
-
-        spec = settings.encoder().spec
-
-        def write(paths: Mapping[str, str]) -> Any:
-            return job.write_mappings(spec, options.given(data), paths)
-
-    if len(spec.features) == 1 and not ending and not (output and os.path.isdir(output)):
-        result = console.deliver(lambda path: write({spec.features[0].name: path}), output, settings.path, model)
+    if destination.into is not None and not model:
+        encoder = settings.encoder()
+        if len(encoder.spec.features) > 1 or ending:
+            raise Error("holds one feature's mapping; name one --feature, and no --format", "--into")
+        console.deliver_query(encoder.mapping(source.data), source, destination)
+        return
+    spec, write = _from_model(model, source, settings) if model else _from_rows(settings.encoder(), source)
+    output, names = destination.path, [feature.name for feature in spec.features]
+    if len(names) == 1 and not ending and not (output and os.path.isdir(output)):
+        inputs = [settings.path, model] if model else [settings.path, *source.paths]
+        summary = console.deliver(lambda path: write({names[0]: path}), output, *inputs)
+    elif not output and not ending and sys.stdout.isatty():
+        with tempfile.TemporaryDirectory(prefix="sqlte-") as folder:
+            paths = _in_folder(spec, folder, "parquet")
+            with console.progress():
+                summary = write(paths)
+            for path in paths.values():
+                console.show(path)
     else:
         with console.progress():
-            result = write(_in_folder(spec, output, ending or "csv"))
-    if not model:
-        console.summarise(result)
+            summary = write(_in_folder(spec, output, ending or "csv"))
+    if summary:
+        console.summarise(summary)
+
+
+def _from_model(path: str, source: Input, settings: Settings) -> tuple[Spec, Writer]:
+    from sqlte.model import Model
+
+    if source or settings.path or set(settings.flags) - {"features"}:
+        raise Error("holds its own data and settings; give at most --feature with it", "--model")
+    model = Model.load(path)
+
+    def write(paths: Mapping[str, str]) -> None:
+        for name, path in paths.items():
+            model.export(path, name)
+
+    return _only(model.spec, settings.flags.get("features")), write
+
+
+def _from_rows(encoder: Encoder, source: Input) -> tuple[Spec, Writer]:
+    from sqlte.run import job
+
+    data = source.data
+
+    def write(paths: Mapping[str, str]) -> "Summary | None":
+        if source.connection is None:
+            return job.write_mappings(encoder.spec, data, paths)
+        for name, path in paths.items():
+            console.write_result(encoder.mapping(data, name), source, path)
+        return None
+
+    return encoder.spec, write
 
 
 def _only(spec: Spec, wanted: list[Any] | None) -> Spec:
@@ -91,7 +124,7 @@ def _only(spec: Spec, wanted: list[Any] | None) -> Spec:
 
 
 def _in_folder(spec: Spec, folder: str | None, ending: str) -> dict[str, str]:
-    if not folder or (suffix(folder) and not os.path.isdir(folder)):
+    if not folder or folder == "-" or (suffix(folder) and not os.path.isdir(folder)):
         raise Error("each feature's mapping is a file of its own; name a folder for them, or one --feature", "-o")
     os.makedirs(folder, exist_ok=True)
     names = [(feature.name, macros.slug(feature.name, i)) for i, feature in enumerate(spec.features, 1)]
@@ -111,10 +144,10 @@ def grid_option(command: options.Command) -> options.Command:
 @grid_option
 @click.option("--report", metavar="FILE", help="Also write a page of charts, as one HTML file.")
 @click.option("--write-spec", metavar="FILE", help="Write the settings with each feature's best m; it may be --spec.")
-@options.output("Also write the losses to a .csv, .parquet or .json file, or with - as CSV in place of the table.")
-@options.data
+@options.source
+@options.destination("Also write the losses to a .csv, .parquet or .json file, or with - as CSV in place of the table.")
 def tune(
-    data: File, settings: Settings, grid: Any, report: str | None, write_spec: str | None, output: str | None
+    source: Input, settings: Settings, grid: Any, report: str | None, write_spec: str | None, destination: Destination
 ) -> None:
     """Choose m by held-out loss.
 
@@ -128,14 +161,25 @@ def tune(
     from sqlte.tuning import curves, study
     from sqlte.tuning.report import html
 
-    encoder, inputs = settings.encoder(), job.input_paths(options.given(data))
+    encoder, output = settings.encoder(), destination.path
+    if destination.into is not None:
+        if report or write_spec:
+            raise Error("keeps the losses in the database; for --report or --write-spec, leave it out", "--into")
+        console.deliver_query(encoder.tune(source.data, grid or DEFAULT_GRID), source, destination)
+        return
     paths = list(filter(None, (report, write_spec, None if output == "-" else output)))
     if len(set(map(os.path.realpath, paths))) < len(paths):
         raise Error("--report, --write-spec and -o each need a file of their own")
     for path in paths:
-        atomic.check_writable(path, filter(None, [*inputs, None if path == write_spec else settings.path]))
+        atomic.check_writable(path, filter(None, [*source.paths, None if path == write_spec else settings.path]))
     with console.progress():
-        found = study.study(encoder.spec, data, values.grid(grid or DEFAULT_GRID), profiled=bool(report))
+        found = study.study(
+            encoder.spec,
+            source.data,
+            values.grid(grid or DEFAULT_GRID),
+            bool(report),
+            *filter(None, [source.connection]),
+        )
     if report:
         atomic.write_text(report, html(found))
     if write_spec:
@@ -150,13 +194,11 @@ def tune(
 
 @click.command()
 @with_settings
-@click.option("--connect", metavar="FILE.py:FUNCTION", help="Check the table DATA on the connection that this returns.")
-@click.option("--dialect", metavar="NAME", help="The connection's SQL, if its driver does not tell.")
 @click.option(
     "--encoded", metavar="TABLE", help="With --connect: check this table, such as a dbt model, not a new run."
 )
-@options.data
-def check(data: File, settings: Settings, connect: str | None, dialect: str | None, encoded: str | None) -> None:
+@options.source
+def check(source: Input, settings: Settings, encoded: str | None) -> None:
     """Compare the SQL with the Python reference, and test for leaks.
 
     Exits with 1 if a row is lost, differs, or moves when labels that it may not see are changed.
@@ -168,22 +210,8 @@ def check(data: File, settings: Settings, connect: str | None, dialect: str | No
     """
     from sqlte import parity
 
-    spec, source = settings.encoder().spec, options.given(data)
-    if connect and data not in (File(data.path), File(None, query=data.query)):
-        raise Error("takes a table's name or --query, and no option for reading files", "--connect")
-    table = {"query": data.query} if data.query else data.path
+    spec = settings.encoder().spec
     with console.progress():
-        report = parity.check(spec, table if connect else source, connect and _connection(connect), dialect, encoded)
+        report = parity.check(spec, source.data, source.connection, encoded=encoded)
     click.echo(report)
     sys.exit(1 if report.problems else 0)
-
-
-def _connection(factory: str) -> Any:
-    path, _, function = factory.rpartition(":")
-    try:
-        return runpy.run_path(path)[function]()
-    except Exception as error:
-        cause = f"{type(error).__name__}: {first_line(error)}"
-        raise Error(
-            f"{factory} gave no connection ({cause}); name a function, as in db.py:connect", "--connect"
-        ) from None

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from sqlte import selftest
+from sqlte import passwords, selftest
 from sqlte.cli.runs import grid_option
 from sqlte.cli.settings import Settings, split, with_settings
 from sqlte.encoder import DEFAULT_GRID
@@ -51,6 +51,8 @@ def sql(command: str, table: str | None, query: str | None, dialect: str, settin
     given = {name: value for name, value in given.items() if value is not None}
     for name in set(given) - _TAKES[command]:
         raise Error(f"sql {command} has no use for it; remove it", "--" + name.replace("_", "-"))
+    if passwords.is_url(table) or passwords.is_url(given.get("train")) or passwords.is_url(given.get("into")):
+        raise Error("expected a table's name, got a URL; sql prints a query, and needs no connection", "TABLE")
     reads = command != "selftest" and not (command == "mapping" and "model" in given)
     if bool(table) + bool(query) != reads:
         raise Error(f"sql {command} takes {'a table or --query' if reads else 'no table here'}", "TABLE")
