@@ -120,7 +120,7 @@ def test_a_key_hashes_as_its_spelling(engine, table_name):
 def test_keys_group_equal_values_only(engine, table_name, own):
     d = engine.database.dialect
     expected = SPELLINGS | {"naive": TIMES, "zoned": TIMES}
-    keys = ", ".join(f"{sql} AS k_{name}" for name, sql in each_column(own and d.own_key or d.key, expected).items())
+    keys = ", ".join(f"{sql} AS k_{name}" for name, sql in each_column((own and d.own_key) or d.key, expected).items())
     firsts = {name: f"MIN(t.id) OVER (PARTITION BY t.k_{name})" for name in expected}
     with in_new_york(engine):
         found = select(engine, f"(SELECT t.id AS id, {keys} FROM {table_name} AS t)", firsts)
@@ -209,4 +209,4 @@ def test_every_dialect_has_every_primitive(dialect):
         if isinstance(template, str):
             assert "{{" not in template, name
             assert not any(spec for _, _, spec, _ in string.Formatter().parse(template)), name
-            assert max(map(len, template.replace("{0}", 't."a_long_column"').splitlines()), default=0) <= 150, name
+            assert max(map(len, template.replace("{0}", 't."a_long_column"').splitlines()), default=0) <= 140, name

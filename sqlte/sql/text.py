@@ -1,4 +1,4 @@
-"""Users' names, literals and queries as SQL. All of them pass through sqlglot."""
+"""Users' names, literals and queries as SQL."""
 
 import re
 from collections.abc import Mapping
@@ -12,6 +12,7 @@ from sqlglot.errors import SqlglotError
 from sqlte.errors import Error, first_line, shown
 from sqlte.spec import values
 from sqlte.sql.dialects import DIALECTS, Dialect
+from sqlte.sql.sampling import is_sampled
 
 _NAME_PART = re.compile(r'"((?:[^"]|"")+)"(?:\.|\Z)|`([^`]+)`(?:\.|\Z)|([^.]+)(?:\.|\Z)')
 
@@ -19,24 +20,24 @@ _NAME_PART = re.compile(r'"((?:[^"]|"")+)"(?:\.|\Z)|`([^`]+)`(?:\.|\Z)|([^.]+)(?
 @lru_cache(maxsize=4096)
 def quoted(dialect: str, name: str) -> str:
     """A name exactly as given."""
-    if len(name.encode()) > (most := DIALECTS[dialect].max_name):
+    found = DIALECTS[dialect]
+    if len(name.encode()) > (most := found.max_name):
         raise Error(f"the name {shown(name)} is longer than the {most} bytes that {dialect} allows; shorten it")
-    if dialect in ("spark", "databricks") and "${" in name:
+    if found.variables and "${" in name:
         raise Error(f"{dialect} would take the ${{ in the name {shown(name)} for a variable; rename it")
-    if dialect == "mysql" and (name != name.strip() or max(name, default="") > "\uffff"):
-        raise Error(f"mysql takes no name with outer spaces or emoji, such as {shown(name)}; rename it")
-    if dialect in ("bigquery", "clickhouse"):
-        # Backslashes escape in their names too, which sqlglot handles only in strings.
-        quote = DIALECTS[dialect].quotes[0]
-        return quote + name.replace("\\", "\\\\").replace(quote, "\\" + quote).replace("\n", "\\n") + quote
-    return exp.to_identifier(name, quoted=True).sql(dialect="trino" if dialect == "athena" else dialect)
+    if found.plain_names and (name != name.strip() or max(name, default="") > "\uffff"):
+        raise Error(f"{dialect} takes no name with outer spaces or emoji, such as {shown(name)}; rename it")
+    opening, closing, escaped = found.quotes
+    if escaped.startswith("\\"):
+        name = name.replace("\\", "\\\\").replace("\n", "\\n")
+    return opening + name.replace(closing, escaped) + closing
 
 
 def folded(dialect: str, name: str) -> str:
     """A name as the dialect would store it if it were written without quotes."""
     if not (name.isascii() and name.isidentifier()):
         # Trino lowers every name, and cannot find an alias that this makes longer.
-        return name.replace("İ", "İ".lower()) if dialect in ("trino", "athena") else name
+        return name.replace("İ", "İ".lower()) if DIALECTS[dialect].lowers_names else name
     return {"lower": name.lower(), "upper": name.upper()}.get(DIALECTS[dialect].case, name)
 
 
@@ -46,9 +47,9 @@ def identifier(dialect: str, name: str) -> str:
 
 def string_literal(dialect: str, value: str) -> str:
     literal = exp.Literal.string(value).sql(dialect=dialect)
-    if dialect in ("spark", "databricks"):
+    if DIALECTS[dialect].variables:
         literal = literal.replace("${", "$\\u007B")  # or it is substituted as a variable
-    if dialect == "tsql":
+    if DIALECTS[dialect].continued_lines:
         literal = re.sub(r"\\(?=[\r\n])", r"\\' + N'", literal)  # or it continues the line
     return DIALECTS[dialect].string_prefix + literal
 
@@ -77,6 +78,8 @@ def _subquery(dialect: Dialect, sql: str) -> str:
     kinds = [token.token_type.name for token in tokens]
     if not kinds or kinds[0] not in ("SELECT", "WITH", "FROM", "L_PAREN", "VALUES") or "SEMICOLON" in kinds:
         raise Error(f"expected one SELECT, got {shown(sql)}", "query")
-    if kinds[0] == "WITH" and dialect.name == "tsql":
-        raise Error("tsql takes no WITH inside another; make the query a view, and name that", "query")
+    if kinds[0] == "WITH" and not dialect.nested_with:
+        raise Error(f"{dialect.name} takes no WITH inside another; make the query a view, and name that", "query")
+    if is_sampled(sql, dialect.name):
+        raise Error(f"{shown(sql)} is random, and is read more than once; make it a table, and name that", "query")
     return f"(\n{sql.strip()}\n)"

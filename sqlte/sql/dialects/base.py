@@ -4,6 +4,7 @@ Each is a `str.format` template in which `{0}` and `{1}` stand for SQL expressio
 branch of a template must compile for every type. dbt reads them too, and its Fusion engine takes no other braces.
 """
 
+import re
 from dataclasses import dataclass
 
 TEXT_TIME = "'sqlte: time holds text; cast it to a date, a timestamp or a number'"
@@ -16,8 +17,18 @@ DROP_AND_RENAME = ("DROP TABLE {table}", "ALTER TABLE {draft} RENAME TO {name}")
 
 
 def lines(*parts: str) -> str:
-    """A long template, broken where it stands in a SELECT list."""
-    return "\n      ".join(parts)
+    """A long template, as it stands in a SELECT list: broken after each part, and wherever a line would be too long."""
+    broken = []
+    for part in "\n".join(parts).splitlines():
+        line, *words = re.findall(r"""(?:'[^']*'|"[^"]*"|\S)+""", part)
+        for word in words:
+            if len(f"{line} {word}".replace("{0}", "t.a_column_or_an_expression")) > 130:
+                broken.append(line)
+                line = word
+            else:
+                line += " " + word
+        broken.append(line)
+    return "\n      ".join(broken)
 
 
 @dataclass(frozen=True)
@@ -68,7 +79,7 @@ class Dialect:
     count: str = "COUNT"
     ln: str = "LN"
     mod: str = "{0} % {1}"
-    # The floor of {0} / {1}, a positive literal, as a 64-bit integer. However the engine rounds, it is at most one over.
+    # The floor of {0} / {1}, a positive literal, as a 64-bit integer. However a cast rounds, it is at most one over.
     floor_div: str = lines(
         "(CAST(({0}) / {1} AS BIGINT)",
         "- CASE WHEN CAST(({0}) / {1} AS BIGINT) * {1} > {0} THEN 1 ELSE 0 END)",

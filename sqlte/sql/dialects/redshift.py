@@ -34,7 +34,7 @@ REDSHIFT = Dialect(
     double="CAST({0} AS DOUBLE PRECISION)",
     text=_TEXT,
     # It has no IS NOT DISTINCT FROM, ignores trailing spaces, and sizes a join by its keys' declared width.
-    key=f"COALESCE(CAST(SHA2({_SPELLING} || '=', 256) AS CHAR(64)), '')",
+    key=lines(f"COALESCE(CAST(SHA2({_SPELLING} || '=', 256) AS CHAR(64)), '')"),
     same="{0} = {1}",
     kind=lines(
         f"CASE WHEN {_PROBE} = '00010101' THEN 'text'",
@@ -47,7 +47,9 @@ REDSHIFT = Dialect(
     sha256=lines("STRTOL(SUBSTRING(SHA2('{1}:' ||", _SPELLING + ", 256), 1, 8), 16)"),
     microseconds=_microseconds("{0}"),
     from_microseconds="(TIMESTAMP '1970-01-01' + ({0}) * INTERVAL '1 microsecond')",
-    now=_microseconds("{0}").format("CAST(SYSDATE AS TIMESTAMPTZ)"),
+    now=lines(
+        "DATEDIFF(MICROSECOND, CAST('1970-01-01' AS TIMESTAMP),", "TIMEZONE('UTC', CAST(SYSDATE AS TIMESTAMPTZ)))"
+    ),
     moment=lines(
         f"CASE WHEN CAST(CASE WHEN {_PROBE} = '00010101' AND {{0}} IS NOT NULL",
         f"THEN {TEXT_TIME} ELSE '1' END AS INTEGER) = 1 THEN {{0}} END",

@@ -1,4 +1,4 @@
-{#- Names and literals. In Python, sqlglot does this. -#}
+{#- Names and literals. In Python, sql/text.py does this. -#}
 
 {% macro refuse(message) %}
   {% do exceptions.raise_compiler_error('sqlte: ' ~ message) %}
@@ -14,13 +14,20 @@
 {% endmacro %}
 
 
+{#- In UTF-8. Percent-encoding writes each byte as one character, or as three that start with %. -#}
+{% macro byte_length(text) %}
+  {% set encoded = text | urlencode %}
+  {{ return(encoded | length - 2 * encoded.count('%')) }}
+{% endmacro %}
+
+
 {% macro quoted(d, name) %}
-  {% if name.encode() | length > d.max_name %}
+  {% if sqlte.byte_length(name) > d.max_name %}
     {% do sqlte.refuse('the name "' ~ name ~ '" is longer than the ' ~ d.max_name ~ ' bytes that ' ~ d.name ~ ' allows; shorten it') %}
-  {% elif d.name in ('spark', 'databricks') and '${' in name %}
+  {% elif d.variables and '${' in name %}
     {% do sqlte.refuse(d.name ~ ' would take the ${ in the name "' ~ name ~ '" for a variable; rename it') %}
-  {% elif d.name == 'mysql' and (name != name.strip() or name | max(true) > '\uffff') %}
-    {% do sqlte.refuse('mysql takes no name with outer spaces or emoji, such as "' ~ name ~ '"; rename it') %}
+  {% elif d.plain_names and (name != name.strip() or '%F' in name | urlencode) %}{# F starts a character of four bytes #}
+    {% do sqlte.refuse(d.name ~ ' takes no name with outer spaces or emoji, such as "' ~ name ~ '"; rename it') %}
   {% endif %}
   {% set name = name.replace('\\', '\\\\').replace('\n', '\\n') if d.quotes[2][0] == '\\' else name %}
   {{ return(d.quotes[0] ~ name.replace(d.quotes[1], d.quotes[2]) ~ d.quotes[1]) }}
@@ -28,17 +35,17 @@
 
 
 {% macro identifier(d, name) %}
-  {% set name = name.replace('İ', 'İ' | lower) if d.name in ('trino', 'athena') else name %}
-  {% set plain = d.case and name.isascii() and name.isidentifier() %}
+  {% set name = name.replace('İ', 'İ' | lower) if d.lowers_names else name %}
+  {% set plain = d.case and modules.re.fullmatch('[A-Za-z_][A-Za-z0-9_]*', name) %}
   {{ return(sqlte.quoted(d, (name | upper if d.case == 'upper' else name | lower) if plain else name)) }}
 {% endmacro %}
 
 
 {% macro string_literal(d, value) %}
   {% set text = value.replace('\\', '\\\\').replace('\n', '\\n').replace('\r', '\\r').replace('\t', '\\t') if d.backslashes else value %}
-  {% set text = text.replace('${', '$\\u007B') if d.name in ('spark', 'databricks') else text %}
+  {% set text = text.replace('${', '$\\u007B') if d.variables else text %}
   {% set text = text.replace("'", d.apostrophe) %}
-  {% set text = modules.re.sub('\\\\(?=[\\r\\n])', "\\\\' + N'", text) if d.name == 'tsql' else text %}
+  {% set text = modules.re.sub('\\\\(?=[\\r\\n])', "\\\\' + N'", text) if d.continued_lines else text %}
   {{ return(d.string_prefix ~ "'" ~ text ~ "'") }}
 {% endmacro %}
 
