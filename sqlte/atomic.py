@@ -6,12 +6,13 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from sqlte.errors import Error
+from sqlte.errors import Error, first_line
+from sqlte.inputs import local_path
 
 
 def check_writable(path: str | os.PathLike[str], inputs: Iterable[str] = ()) -> None:
     """Refuse a destination before the work for it is done."""
-    place, folder = os.fspath(path), os.path.dirname(os.path.realpath(path))
+    place, folder = local_path(path), os.path.dirname(os.path.realpath(path))
     if os.path.exists(path) and any(os.path.exists(each) and os.path.samefile(each, path) for each in inputs):
         raise Error("the output would replace an input; choose another path", place)
     if os.path.exists(path) and not os.path.isfile(path):
@@ -37,7 +38,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[str]:
                 shutil.copymode(destination, draft)
             os.replace(draft, destination)
     except OSError as error:
-        raise Error(f"cannot write it: {error.strerror}", os.fspath(path)) from None
+        reason = os.strerror(error.errno) if error.errno else first_line(error)
+        raise Error(f"cannot write it: {reason}", os.fspath(path)) from None
 
 
 def write_text(path: str | os.PathLike[str], content: str) -> None:

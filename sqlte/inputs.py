@@ -1,9 +1,12 @@
 """How an input is named. A frame is itself, a string is a table's name, and a path or a `File` is a file."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from sqlte.errors import Error
 
 FORMATS = {
     **dict.fromkeys((".csv", ".tsv", ".txt"), "csv"),
@@ -73,6 +76,15 @@ class File:
 
 def suffix(path: str) -> str:
     return os.path.splitext(path.lower().removesuffix(".gz"))[1]
+
+
+def local_path(path: str | os.PathLike[str]) -> str:
+    """A file's path. An address is refused, and is not repeated, since it may hold a password."""
+    text = os.fspath(path)
+    # pathlib turns :// into :/
+    if re.search(r"^[\w+.:-]{2,}:/|://|:.*@.*[:/]|(?i:password|pwd)\s*=", text) and not os.path.exists(text):
+        raise Error("expected a file's path, got an address; for a database use --connect, and download a file first")
+    return text
 
 
 def is_table(data: Any) -> bool:

@@ -15,9 +15,13 @@ from sklearn.utils.validation import (
 )
 
 from sqlte.encoder import Encoder
-from sqlte.errors import Error
+from sqlte.errors import Error, shown, suggestion
 from sqlte.model import Model
-from sqlte.run.sources.frame import to_arrow
+from sqlte.run import duck
+from sqlte.run.binding import wanted_columns
+from sqlte.run.sources.columns import column_at, to_arrow
+from sqlte.spec import Spec
+from sqlte.sql.expressions import sole_name
 
 _SETTINGS = ("method", "smoothing", "prior", "positive", "classes", "folds", "seed")
 
@@ -56,11 +60,13 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit_transform(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Any:
         encoder, table = self._fit(X, y, sample_weight, groups)
+        if groups is not None:
+            _check_groups(encoder.spec, table)
         return _matrix(encoder.encode(table).run(), table)
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
-        table = pa.table(self._columns(X, reset=False))
+        table = pa.table(self._columns(self._validated(X, reset=False), self.model_.spec))
         return _matrix(self.model_.apply(table), table)
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
@@ -87,31 +93,67 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> tuple[Encoder, pa.Table]:
         if y is None:
             raise Error("TargetEncoder requires y to be passed, but the target y is None")
-        columns = self._columns(X, reset=True)
+        X = self._validated(X, reset=True)
         settings = {name: getattr(self, name) for name in _SETTINGS}
-        settings["features"] = list(columns) if self.features is None else self.features
-        for setting, given in (("target", y), ("weight", sample_weight), ("key", groups)):
-            if given is not None:
-                given = np.array(given, dtype=object) if isinstance(given, list) else given  # or NaN becomes text
-                values = given if hasattr(given, "iloc") and given.ndim == 1 else column_or_1d(given)
-                check_consistent_length(next(iter(columns.values())), values)
-                settings[setting] = name = f"sqlte_{setting}"
-                columns[name] = to_arrow(values, setting)
+        settings["features"] = list(self._names()) if self.features is None else self.features
+        given = {"target": y, "weight": sample_weight, "key": groups}
+        given = {setting: values for setting, values in given.items() if values is not None}
+        settings |= {setting: f"sqlte_{setting}" for setting in given}
+        features = self._columns(X, Encoder(**settings).spec)
+        columns = dict(features)
+        for setting, values in given.items():
+            values = np.array(values, dtype=object) if isinstance(values, list) else values  # or NaN becomes text
+            values = values if hasattr(values, "iloc") and values.ndim == 1 else column_or_1d(values)
+            check_consistent_length(X, values)
+            columns[settings[setting]] = to_arrow(values, setting)
+        # The guard against encoding the target knows it by name.
+        if (name := getattr(y, "name", None)) in features and _same_groups(features[name], columns["sqlte_target"]):
+            settings["target"] = name
         encoder, table = Encoder(**settings), pa.table(columns)
         self.model_ = Model.fit(encoder.settings, table, fingerprint=False)
         return encoder, table
 
-    def _columns(self, X: Any, reset: bool) -> dict[str, Any]:
+    def _names(self) -> list[str]:
+        return list(_check_feature_names_in(self, None))
+
+    def _validated(self, X: Any, reset: bool) -> Any:
+        """X as a frame or a two-dimensional array, with the columns that `fit` saw."""
+        if hasattr(X, "collect_schema"):
+            X = X.lazy().collect()
         if not hasattr(X, "columns"):
             listed = np.array(X, dtype=object) if isinstance(X, list) else X
             X = check_array(listed, dtype=None, ensure_all_finite=False, estimator=self)
         validate_data(self, X, reset=reset, skip_check_array=True)
-        if hasattr(X, "iloc"):
-            values: Any = [X.iloc[:, position] for position in range(X.shape[1])]
-        else:
-            values = X.T if isinstance(X, np.ndarray) else pa.table(X).columns
-        names = _check_feature_names_in(self, None)
-        return {name: to_arrow(column, name) for name, column in zip(names, values, strict=True)}
+        return X
+
+    def _columns(self, X: Any, spec: Spec) -> dict[str, Any]:
+        """The columns that the features read. The others may hold anything."""
+        wanted = {name.casefold() for name in wanted_columns(spec, "apply")}
+        used = {name: position for position, name in enumerate(self._names()) if name.casefold() in wanted}
+        if not used:
+            raise Error(
+                f"X has none of their columns; {suggestion(min(wanted, default=''), self._names())}", "features"
+            )
+        return {name: column_at(X, position, name) for name, position in used.items()}
+
+
+def _check_groups(spec: Spec, table: pa.Table) -> None:
+    for feature in spec.features:
+        for name in filter(None, map(sole_name, feature.key)):
+            if any(
+                each.casefold() == name.casefold() and _same_groups(table[each], table["sqlte_key"])
+                for each in table.column_names
+            ):
+                problem = f"{shown(name)} is also the groups, so its training rows would only ever get the prior"
+                raise Error(f"{problem}; choose other groups", feature.place)
+
+
+def _same_groups(a: Any, b: Any) -> bool:
+    """Whether the rows that are equal in one column are exactly those that are equal in the other."""
+    with duck.session() as connection:
+        connection.register("pairs", pa.table({"a": a, "b": b}))
+        counts = "COUNT(*) = COUNT(DISTINCT [a]) AND COUNT(*) = COUNT(DISTINCT [b])"
+        return bool(connection.sql(f"SELECT {counts} FROM (SELECT DISTINCT a, b FROM pairs)").fetchall()[0][0])
 
 
 def _matrix(result: pa.Table, inputs: pa.Table) -> Any:

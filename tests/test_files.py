@@ -41,7 +41,7 @@ SAVED = {
     "CRLF": written(lineterminator="\r\n"),
     "all quoted": written(quoting=csv.QUOTE_ALL),
     "title": 'Report on "zip", March\n\nExported 1,2,3\n' + CLEAN,
-    "blank rows": CLEAN.replace("\n412,", "\n\n,,\n412,") + "\n\n",
+    "blank rows": CLEAN.replace("\n412,", "\n\n  \n412,") + "\n\n",
     "spaced header": written(header=[" zip", " y ", "note "]),
     "other case": written(header=["ZIP", "Y", "note"]),
     "decimal commas": written(number=lambda y: y and str(y).replace(".", ","), delimiter=";"),
@@ -253,7 +253,7 @@ def test_columns_that_duckdb_would_merge_or_rename_are_refused():
     pq.write_table(pa.table({"zip": ["a"], "ZIP": ["b"], "y": [1]}), "twins.parquet")
     Path("twins.jsonl").write_text('{"zip": "a", "y": 1}\n{"ZIP": "a", "y": 0}\n')
     for path, message in (
-        ("part*.parquet", "text here but not in"),
+        ("part*.parquet", "is double here but string"),
         ("twins.parquet", "case"),
         ("twins.jsonl", "case"),
     ):

@@ -42,32 +42,46 @@ def through_csv(chosen, data, folder):
     return sqlte.Encoder(**chosen).encode(folder / "in.csv").run()
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_runs(tmp_path_factory, seed):
-    chosen, data = table(seed)
-    for interface in (through_a_frame, through_the_command_line, through_csv):
+def successes(attempt, seeds):
+    """The share of the seeds that are not refused."""
+    done = 0
+    for seed in range(seeds):
         with refusal_allowed():
-            assert_close(interface(chosen, data, tmp_path_factory.mktemp("run")), sample.expected(chosen, data))
+            attempt(seed)
+            done += 1
+    return done / seeds
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_models(tmp_path_factory, seed):
-    (chosen, data), path = table(seed), tmp_path_factory.mktemp("model") / "model"
-    frame = pd.DataFrame(data)
-    with refusal_allowed():
-        wanted = sample.expected(chosen, data, data)
+@pytest.mark.parametrize(
+    ("interface", "floor"),
+    [(through_a_frame, 0.95), (through_the_command_line, 0.95), (through_csv, 0.7)],  # a CSV's names are trimmed
+)
+def test_runs(tmp_path_factory, interface, floor):
+    def attempt(seed):
+        chosen, data = table(seed)
+        result = interface(chosen, data, tmp_path_factory.mktemp("run"))
+        assert_close(result, sample.expected(chosen, data))
+
+    assert successes(attempt, 60) >= floor
+
+
+def test_models(tmp_path_factory):
+    def attempt(seed):
+        (chosen, data), path = table(seed), tmp_path_factory.mktemp("model") / "model"
+        frame, wanted = pd.DataFrame(data), sample.expected(chosen, data, data)
         sqlte.Encoder(**chosen).fit(frame).save(path)
-        assert_close(sqlte.Model.load(path).apply(frame), wanted)
+        assert_close(sqlte.Model.load(path).apply(frame.drop(columns=chosen.get("time", []))), wanted)
         if "time" not in chosen:
             options = {name: chosen[name] for name in chosen.keys() - {"target", "fold", "holdout"}}
             transformer = TargetEncoder(**options).set_output(transform="pandas")
             assert_close(transformer.fit(frame, frame[chosen["target"]]).transform(frame), wanted)
 
+    assert successes(attempt, 40) >= 0.9
+
 
 @pytest.mark.parametrize("dialect", DIALECTS)
-@pytest.mark.parametrize("seed", range(8))
-def test_printed_sql_keeps_names_and_labels_whole(dialect, seed):
-    with refusal_allowed():
+def test_printed_sql_keeps_names_and_labels_whole(dialect):
+    def attempt(seed):
         encoder = sqlte.Encoder(**table(seed)[0])
         sql = encoder.encode("events").sql(dialect)
         tree = sqlglot.parse_one(sql, read="trino" if dialect == "athena" else dialect)
@@ -76,3 +90,5 @@ def test_printed_sql_keeps_names_and_labels_whole(dialect, seed):
         context = {"ref": lambda name: text.identifier(dialect, name), "var": lambda *_: dialect, "target": {}}
         assert jinja2.Template(written["e_encoded.sql"]).render(context) == sql
         assert YAML().load(written["schema.yml"])["models"][0]["name"] == "e_encoded"
+
+    assert successes(attempt, 8) >= (0.35 if dialect == "mysql" else 0.75)  # it has no emoji in names

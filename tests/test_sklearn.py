@@ -6,6 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import sklearn
+from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -78,3 +79,36 @@ def test_its_sql_scores_the_same_numbers():
     connection = duckdb.connect().register("events", new)
     scored = connection.sql(transformer.sql("events")).df().sort_values("zip", ascending=False)
     assert np.allclose(scored[["zip_te", "screen_te"]], transformer.transform(new), 0, 1e-12)
+
+
+SMALL, LABELS = pd.DataFrame({"c": list("aaaabbbb")}), [1, 1, 1, 0, 0, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pl.LazyFrame(SMALL.to_dict("list")),
+        pl.DataFrame({"c": list("aaaabbbb"), "other": pl.Series([object()] * 8, dtype=pl.Object)}),
+        SMALL.assign(other=[1, "a"] * 4),
+    ],
+    ids=["lazy", "Polars objects", "mixed"],
+)
+def test_lazy_frames_and_unused_columns(frame):
+    transformer = TargetEncoder(["c"], smoothing=2)
+    assert np.allclose(transformer.fit_transform(frame, LABELS), clone(transformer).fit_transform(SMALL, LABELS))
+    assert transformer.transform(frame)[3:5, 0].tolist() == [0.625, 0.125]
+
+
+@pytest.mark.parametrize(
+    "groups", [X["zip"], X["zip"].to_numpy(), pd.factorize(X["zip"])[0]], ids=["Series", "array", "codes"]
+)
+def test_groups_that_are_a_feature_are_refused(groups):
+    with pytest.raises(sqlte.Error, match='"zip" is also the groups'):
+        TargetEncoder().fit_transform(X, y, groups=groups)
+    assert TargetEncoder(["screen"]).fit_transform(X, y, groups=groups).shape == (300, 1)
+
+
+def test_the_target_among_the_features_is_refused():
+    frame = X.assign(clicked=y)
+    with pytest.raises(sqlte.Error, match='"clicked" is the target'):
+        TargetEncoder().fit_transform(frame, frame["clicked"])

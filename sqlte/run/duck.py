@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 
 import duckdb
+import pyarrow as pa
 
 from sqlte.errors import Error, first_line, shown
 from sqlte.sql import text
@@ -74,14 +76,39 @@ def workspace(memory_limit: str | None = None) -> Iterator[tuple[Connection, str
 
 
 @contextmanager
+def fully_optimized(connection: Connection) -> Iterator[None]:
+    """For the user's own query, whose joins may stand in any order."""
+    connection.execute("RESET disabled_optimizers")
+    yield
+    connection.execute(f"SET disabled_optimizers = '{_UNWANTED_OPTIMIZERS}'")
+
+
+def batches(connection: Connection, sql: str, rows: int) -> pa.RecordBatchReader:
+    """A query's rows in order, while the connection stays free for other work."""
+    return connection.cursor().sql(sql).arrow(rows)
+
+
+def reason(error: BaseException) -> str:
+    """DuckDB's message, without the secrets of an address that a query holds."""
+    message = re.sub(r"://.*@", "://***@", first_line(error))
+    return re.sub(r"(?i)((password|pwd|token|secret|signature|sig|key)\s*=\s*)[^\s&;\"]+", r"\1***", message)
+
+
+@contextmanager
 def _translated() -> Iterator[None]:
     try:
         yield
     except duckdb.OutOfMemoryException as error:
         raise Error(f"{first_line(error)}; allow more with --memory-limit, or more disk with TMPDIR") from None
+    except pa.ArrowException as error:
+        raise Error(reason(error)) from None
+    except OSError as error:
+        if error.errno:
+            raise
+        raise Error(reason(error)) from None  # a query's failure, as an Arrow stream passes it on
     except (duckdb.Error, RuntimeError) as error:
         if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":
             raise KeyboardInterrupt from None
         if isinstance(error, RuntimeError):
             raise
-        raise Error(first_line(error)) from error
+        raise Error(reason(error)) from None

@@ -1,16 +1,22 @@
-"""Results of a run on files: kept in DuckDB until they are written."""
+"""Writing results to files, whole or not at all."""
 
 import os
-from collections.abc import Sequence
+import shutil
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
 
 import duckdb
+import pyarrow as pa
 
 from sqlte import atomic
 from sqlte.errors import Error, os_reason, suggestion
-from sqlte.inputs import suffix
+from sqlte.inputs import local_path, suffix
 from sqlte.run import duck
-from sqlte.run.sources.file import FileSource
 
+BATCH_ROWS = 122_880  # one of DuckDB's row groups
+BATCH_CELLS = 2_000_000
 _FORMATS = {
     ".csv": "FORMAT csv",
     ".tsv": "FORMAT csv, DELIMITER '\t'",
@@ -23,7 +29,7 @@ _FORMATS = {
 
 def options(path: str) -> str:
     """COPY's options for the format that a path's ending names."""
-    if suffix(path) not in _FORMATS or path.lower().endswith(".parquet.gz"):
+    if suffix(local_path(path)) not in _FORMATS or path.lower().endswith(".parquet.gz"):
         raise Error(f"cannot tell the format from the ending; {suggestion(suffix(path), _FORMATS)}", path)
     return _FORMATS[suffix(path)] + (", COMPRESSION gzip" if path.lower().endswith(".gz") else "")
 
@@ -32,7 +38,9 @@ def keeps_types(path: str) -> bool:
     return suffix(path) not in (".csv", ".tsv")
 
 
-def copy(connection: duck.Connection, sql: str, path: str | os.PathLike[str]) -> None:
+def copy(connection: duck.Connection, sql: Any, path: str | os.PathLike[str]) -> None:
+    if isinstance(sql, Added):
+        return sql.source.write_added(sql.outputs, os.fspath(path))  # type: ignore[no-any-return]
     how = options(os.fspath(path))
     with atomic.replacing(path) as draft:
         try:
@@ -41,26 +49,105 @@ def copy(connection: duck.Connection, sql: str, path: str | os.PathLike[str]) ->
             raise Error(f"cannot write it: {os_reason(error)}", os.fspath(path)) from None
 
 
+def can_stream(path: str) -> bool:
+    return suffix(path) != ".json"  # one array cannot be put together from parts
+
+
+def stream(connection: duck.Connection, rows: pa.RecordBatchReader, path: str) -> None:
+    """Write rows as they come, in their order, holding only a few batches at a time."""
+    how = options(path)
+    with atomic.replacing(path) as draft:
+        try:
+            if suffix(path) == ".parquet":
+                _write_parquet(rows, draft)
+            else:
+                _write_in_parts(connection, rows, draft, how)
+        except duckdb.IOException as error:
+            raise Error(f"cannot write it: {os_reason(error)}", path) from None
+
+
+def _write_parquet(rows: pa.RecordBatchReader, path: str) -> None:
+    """Arrow writes it, so that every type stays what it is."""
+    import pyarrow.parquet as pq
+
+    with pq.ParquetWriter(path, rows.schema) as writer:
+        for table in _ahead(_tables(rows)):
+            writer.write_table(table)
+
+
+def _write_in_parts(connection: duck.Connection, rows: pa.RecordBatchReader, path: str, how: str) -> None:
+    """Each core writes one part as text at a time, and the parts are appended in order."""
+
+    def write(number: int, table: pa.Table, cursor: duck.Connection) -> str:
+        part, header = f"{path}.{number}", ", HEADER false" if number and "csv" in how else ""
+        with cursor:
+            cursor.register("sqlte_part", table).execute(f"COPY sqlte_part TO {duck.literal(part)} ({how}{header})")
+        return part
+
+    def append(part: str) -> None:
+        with open(part, "rb") as written:
+            shutil.copyfileobj(written, file)
+        os.remove(part)
+
+    started: deque[Future[str]] = deque()
+    with open(path, "wb") as file, ThreadPoolExecutor(pa.cpu_count()) as pool:
+        for number, table in enumerate(_tables(rows)):
+            started.append(pool.submit(write, number, table, connection.cursor()))
+            if len(started) > pa.cpu_count():
+                append(started.popleft().result())
+        for each in started:
+            append(each.result())
+
+
+def _tables(rows: pa.RecordBatchReader) -> Iterator[pa.Table]:
+    """The rows in pieces that are worth a row group or a query. There is at least one."""
+    group: list[pa.RecordBatch] = []
+    count = 0
+    for batch in rows:
+        if count >= BATCH_ROWS or count * len(rows.schema) >= 4 * BATCH_CELLS:
+            yield pa.Table.from_batches(group)
+            group, count = [], 0
+        group.append(batch)
+        count += len(batch)
+    yield pa.Table.from_batches(group, rows.schema)
+
+
+def _ahead(items: Iterator[Any]) -> Iterator[Any]:
+    """The same items, each made by another thread while the one before it is in use."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+
+
+def side_by_side(left: pa.RecordBatchReader, right: pa.RecordBatchReader) -> pa.RecordBatchReader:
+    """The columns of two streams of the same rows, in the left one's batches."""
+    schema = pa.schema([*left.schema, *right.schema], left.schema.metadata)
+    changed = Error("the input changed while it was read; run again")
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        waiting = right.schema.empty_table()
+        for batch in left:
+            while len(waiting) < len(batch):
+                if (more := next(right, None)) is None:
+                    raise changed
+                waiting = pa.concat_tables([waiting, pa.Table.from_batches([more])])
+            for part in waiting.slice(0, len(batch)).combine_chunks().to_batches()[: len(batch)]:
+                yield pa.RecordBatch.from_arrays(batch.columns + part.columns, schema=schema)
+            waiting = waiting.slice(len(batch))
+        if len(waiting) or any(map(len, right)):
+            raise changed
+
+    return pa.RecordBatchReader.from_batches(schema, batches())
+
+
 class Added:
-    """The columns that a query adds to a file's rows. Only they are sorted; the file's own stream past them."""
+    """The columns that a query adds to a file's rows."""
 
-    def __init__(self, source: FileSource, sql: str, outputs: Sequence[str], as_text: Sequence[str]) -> None:
-        self.source, self.outputs, self.as_text = source, outputs, as_text
-        source.connection.execute(
-            f"CREATE TEMP TABLE sqlte_added AS SELECT * EXCLUDE (sqlte_row) FROM ({sql}) ORDER BY sqlte_row"
-        )
+    def __init__(self, source: Any, sql: str, outputs: Sequence[str], as_text: Sequence[str]) -> None:
+        self.source, self.outputs, self.count = source, outputs, source.count_added
+        source.add(lambda extra: sql)
 
-    def count(self, conditions: Sequence[str]) -> list[int]:
-        counts = ", ".join(f"COUNT(*) FILTER ({condition})" for condition in conditions)
-        return list(self.source.rows(f"SELECT {counts} FROM sqlte_added")[0])
-
-    def select(self, typed: bool) -> str:
-        """The input's rows with the outputs. `typed` gives text cells their own type, where that loses nothing."""
-        source, columns = self.source, []
-        for name in source.columns:
-            retyped = typed and name in source.untyped and name not in self.as_text
-            columns.append(
-                f"{source.cells(name).lossless() if retyped else 't.' + duck.name(name)} AS {duck.name(name)}"
-            )
-        columns += [f"e.{duck.name(name)}" for name in self.outputs]
-        return f"SELECT {', '.join(columns)} FROM {source.scan} AS t POSITIONAL JOIN sqlte_added AS e"
+    def select(self, typed: bool) -> Any:
+        return self

@@ -1,31 +1,37 @@
-"""Reading text cells as numbers and times. A column is judged on all its cells, never on a sample."""
+"""Reading text cells as numbers and keys. A column is judged on all its cells, never on a sample."""
 
-import re
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 from sqlte.errors import Error, shown
 from sqlte.run import duck
-from sqlte.spec import Column, Label
-from sqlte.spec.types import label_text
-
-if TYPE_CHECKING:
-    from sqlte.run.sources.local import LocalSource
+from sqlte.spec import Column
 
 MISSING = ("NA", "NULL", "N/A")
-_ALSO_MISSING_NUMBERS = ("", "#N/A", "NAN")
+_ALSO_MISSING = ("", "#N/A", "NAN")
+_GAPLIKE = r"\\N|\.|\?|#.*[!?]|(?i)<na>|nat|[(<\[]null[)>\]]"  # what some programs write for a missing value
 _INTEGER = r"[-+]?\d{1,19}"
-_NUMBER = r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i)inf(inity)?)"
+NUMBER = r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i)inf(inity)?)"
 _THOUSANDS = r"[-+]?[1-9]\d{0,2}[,.]\d{3}"
-_DATE = r"\d{4}-\d\d?-\d\d?"
-_TIMESTAMP = _DATE + r"([T ]\d\d?:\d\d(:\d\d(\.\d+)?)?)?"
-_ZONED = _DATE + r"[T ]\d\d?:\d\d(:\d\d(\.\d+)?)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)"
-_LOCAL_DATE = r"(\d\d?[-./]\d\d?[-./]\d{4}|\d{4}[./]\d\d?[./]\d\d?)( .*)?"
-_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 
 
 def matches(sql: str, pattern: str) -> str:
     return f"REGEXP_FULL_MATCH({sql}, '{pattern}')"
+
+
+def unless_missing(sql: str) -> str:
+    """The trimmed cell, or NULL for a word that means missing among numbers, times and labels."""
+    words = ", ".join(map(duck.literal, MISSING + _ALSO_MISSING))
+    return f"CASE WHEN UPPER(TRIM({sql})) NOT IN ({words}) THEN TRIM({sql}) END"
+
+
+class Table(Protocol):
+    """Where the cells are."""
+
+    def some(self, sql: str, condition: str) -> list[Any]:
+        """A value from a row that meets the condition, if there is one."""
+
+    def first(self, sql: str, condition: str) -> tuple[str, Any]:
+        """The place of the first row that meets the condition, and its value."""
 
 
 class Cells:
@@ -33,38 +39,43 @@ class Cells:
     comes from a place where 1.200 may be twelve hundred."""
 
     def __init__(
-        self, source: "LocalSource", sql: str, column: Column, decimal: str | None = None, doubtful_point: bool = False
+        self, table: Table, sql: str, column: Column, decimal: str | None = None, doubtful_point: bool = False
     ) -> None:
-        self.source, self.raw, self.column = source, sql, column
+        self.table, self.raw, self.column = table, sql, column
         self.decimal, self.doubtful_point = decimal, doubtful_point
-        missing = ", ".join(map(duck.literal, MISSING + _ALSO_MISSING_NUMBERS))
-        self.cell = f"CASE WHEN UPPER(TRIM({sql})) NOT IN ({missing}) THEN TRIM({sql}) END"
-        self.numberlike = matches(f"REPLACE({self.cell}, ',', '.')", _NUMBER)
+        self.cell = unless_missing(sql)
+        self.numberlike = matches(f"REPLACE({self.cell}, ',', '.')", NUMBER)
+        self.gaplike = matches(self.cell, _GAPLIKE)
 
     def any(self, condition: str) -> bool:
-        return bool(self.source.some(self.raw, condition))
+        return bool(self.table.some(self.raw, condition))
 
     def all(self, condition: str) -> bool:
         return not self.any(f"{self.cell} IS NOT NULL AND NOT ({condition})")
 
+    def empty(self) -> bool:
+        return not self.any(f"{self.cell} IS NOT NULL")
+
     def refusal(self, condition: str, problem: str) -> Error:
         """The error for the first cell that meets the condition."""
-        source = self.source
-        where = f"FROM {source.relation} AS t WHERE {self.cell} IS NOT NULL AND ({condition})"
-        row, cell = source.rows(f"SELECT {source.row}, {self.raw} {where} ORDER BY 1 LIMIT 1")[0]
-        place = f"{source.position(row)}, column {shown(self.column.name)}"
-        return Error(f"{place}: {shown(cell)} {problem}", self.column.place)
+        place, cell = self.table.first(self.raw, f"{self.cell} IS NOT NULL AND ({condition})")
+        return Error(f"{place}, column {shown(self.column.name)}: {shown(cell)} {problem}", self.column.place)
 
     def number(self, hint: str = "") -> str:
-        """The cells as doubles. What DuckDB can read as it stands, the usual case, takes one cheap pass."""
+        """The cells as doubles. What DuckDB can read as it stands, the usual case, takes one cheap pass.
+        `hint` is for a column with no number at all."""
         plain = f"TRY_CAST({self.raw} AS DOUBLE)"
         odd = f"CASE WHEN {plain} IS NULL THEN {self.cell} IS NOT NULL ELSE CONTAINS({self.raw}, '_') END"
         if self.decimal is None and not self.doubtful_point and not self.any(odd):
             return f"NULLIF({plain}, CAST('NaN' AS DOUBLE))"
         comma = self.decimal == "," or (self.decimal is None and self.any(f"CONTAINS({self.cell}, ',')"))
         pointed = f"TRANSLATE({self.cell}, ',.', '.,')" if comma else self.cell
-        if not self.all(matches(pointed, _NUMBER)):
+        if not self.all(matches(pointed, NUMBER)):
             if not self.all(self.numberlike):
+                if self.any(self.gaplike):
+                    raise self.refusal(self.gaplike, "is not a number; if it means missing, pass --null WORD")
+                if self.any(f"{self.numberlike} OR LOWER({self.cell}) IN ('true', 'false')"):
+                    hint = ", or pass --null WORD if it means missing"
                 fix = f"write digits with no units or thousands separators{hint}"
                 raise self.refusal(f"NOT {self.numberlike}", f"is not a number; {fix}")
             mark = "." if self.decimal == "," else ","
@@ -83,117 +94,43 @@ class Cells:
         digits = f"REGEXP_REPLACE({self.cell}, '[.,]0{{1,2}}$', '')"  # a frame with gaps writes 412.0
         return digits, f"{matches(digits, _INTEGER)} AND TRY_CAST({digits} AS BIGINT) IS NOT NULL"
 
+    def _plain_integers(self) -> bool:
+        return not self.any(f"CAST(TRY_CAST({self.raw} AS BIGINT) AS VARCHAR) IS DISTINCT FROM {self.raw}")
+
     def integer(self, hint: str = "") -> str:
-        quick = f"TRY_CAST({self.raw} AS BIGINT)"
-        if not self.any(f"CAST({quick} AS VARCHAR) IS DISTINCT FROM {self.raw}"):
-            return quick
+        if self._plain_integers():
+            return f"TRY_CAST({self.raw} AS BIGINT)"
         digits, valid = self._whole()
         if not self.all(valid):
-            raise self.refusal(f"NOT ({valid})", f"is not a 64-bit integer{hint}")
+            raise self.refusal(
+                f"NOT ({valid})", f"is not a 64-bit integer; if it means missing, pass --null WORD{hint}"
+            )
         return f"CAST({digits} AS BIGINT)"
 
     def numeric(self) -> tuple[str, str] | None:
         """The cells' SQL and kind, if all are numbers."""
+        if self._plain_integers():
+            return f"TRY_CAST({self.raw} AS BIGINT)", "integer"
         if self.all(self._whole()[1]):
             return self.integer(), "integer"
         return (self.number(), "float") if self.all(self.numberlike) else None
 
-    def iso_time(self) -> tuple[str, str] | None:
-        """The cells' SQL and kind, if all are ISO times of one kind."""
-        seconds = rf"REGEXP_REPLACE({self.cell}, '([T ]\d\d?:\d\d) ?([Z+U-])', '\1:00\2')"
-        zoned = rf"REGEXP_REPLACE({seconds}, ' ([Z+-])', '\1')"
-        for pattern, sql, kind in (
-            (_DATE, f"TRY_CAST({self.cell} AS DATE)", "date"),
-            (_TIMESTAMP, f"TRY_CAST({self.cell} AS TIMESTAMP)", "timestamp"),
-            (_ZONED, f"TRY_CAST({zoned} AS TIMESTAMPTZ)", "zoned timestamp"),
-        ):
-            if self.all(f"{matches(self.cell, pattern)} AND {sql} IS NOT NULL"):
-                self.source.type(sql, self.column.place)
-                return sql, kind
-        return None
-
-    def typed(self, use: str) -> str:
-        """The cells for an expression, given how it uses them (see `usage`)."""
-        if use == "text":
-            return self.raw
-        if not self.any(f"{self.cell} IS NOT NULL"):
-            return self.raw if use == "equality" else "NULL"
-        if found := (None if use == "equality" else self.numeric()) or self.iso_time():
-            return found[0]
-        dated = matches(self.cell, _LOCAL_DATE)
-        if use != "equality" and (self.any(dated) if use == "order" else self.all(dated)):
-            return self.time()[0]
-        return self.number() if use == "number" else self.raw
+    def gapless(self) -> str:
+        """The cells as written, with NULL for the words that mean missing."""
+        gaps = f"TRY_CAST({self.raw} AS BIGINT) IS NULL AND {self.raw} IS NOT NULL AND {self.cell} IS NULL"
+        return f"CASE WHEN {self.cell} IS NOT NULL THEN {self.raw} END" if self.any(gaps) else self.raw
 
     def boolean(self) -> str | None:
         """The cells as booleans, if all are true or false."""
         lowered = f"LOWER({self.cell})"
-        return (
-            f"({lowered} = 'true')"
-            if self.all(f"{lowered} IN ('true', 'false')") and self.any(f"{lowered} > ''")
-            else None
-        )
+        return f"({lowered} = 'true')" if self.all(f"{lowered} IN ('true', 'false')") and not self.empty() else None
 
-    def label(self, labels: Sequence[Label]) -> str:
-        """The cells as written, but for words that mean missing, and for the labels as other programs spell them."""
-        named = list(map(label_text, labels))
-        spellings = {f"{name}.0": name for name in named if re.fullmatch(r"-?\d+", name)}
-        for name in filter(lambda name: name.lower() in ("true", "false"), named):
-            spellings |= dict.fromkeys((name.lower(), name.upper(), name.title()), name)
-        cases = [f"WHEN {duck.literal(word)} THEN NULL" for word in MISSING if word not in named]
-        cases += [f"WHEN '{other}' THEN '{name}'" for other, name in spellings.items() if other not in named]
-        return f"CASE {self.raw} {' '.join(cases)} ELSE {self.raw} END" if cases else self.raw
-
-    def lossless(self) -> str:
-        """The cells in their own type where that loses nothing, such as a leading zero or a digit."""
-        if not self.any(f"{self.cell} IS NOT NULL"):
+    def key(self) -> str:
+        """The text that a fold's hash is taken of. As in the frame that wrote the file, 7.0 is 7, and among numbers NA
+        is missing."""
+        if self._plain_integers():
             return self.raw
-        whole, double = f"TRY_CAST({self.raw} AS BIGINT)", f"TRY_CAST({self.raw} AS DOUBLE)"
-        if self.all(f"CAST({whole} AS VARCHAR) IS NOT DISTINCT FROM {self.raw}"):
-            return whole
-        shortest = f"CAST({double} AS VARCHAR)"
-        if not self.doubtful_point and self.all(f"COALESCE({shortest} IN ({self.raw}, {self.raw} || '.0'), FALSE)"):
-            return double
-        places = len(self.source.some(self.raw, f"{self.cell} IS NOT NULL")[0].partition(".")[2])
-        fixed = matches(self.raw, rf"-?(0|[1-9]\d{{0,8}})\.\d{{{places}}}")  # such as prices: 1.50, 2.25
-        if 0 < places <= 6 and not self.doubtful_point and self.all(fixed):
-            return double
-        timed = self.iso_time()
-        return timed[0] if timed and not self.any(rf"REGEXP_MATCHES({self.raw}, '\.\d{{7}}')") else self.raw
-
-    def time(self) -> tuple[str, str]:
-        """The cells' SQL and kind as times or numbers: never text, which orders them wrongly."""
-        if not self.any(f"{self.cell} IS NOT NULL"):
-            return "CAST(NULL AS BIGINT)", "null"
-        if found := self.numeric() or self.iso_time():
-            return found
-        if self.any(matches(self.cell, _ZONED)) and self.any(naive := matches(self.cell, _TIMESTAMP)):
-            raise self.refusal(naive, "has no time zone, while other cells have one; give all a zone, or none")
-        return self._local_time()
-
-    def _local_time(self) -> tuple[str, str]:
-        """Dates as spreadsheets write them, if only one order of day and month fits the whole column."""
-        slashed = rf"REGEXP_REPLACE({self.cell}, '^(\d+)[-./](\d+)[-./](\d+)', '\1/\2/\3')"
-        readings = []
-        for shape, day in (
-            (r"\d{4}/.*", "%Y/%m/%d"),
-            (r"\d+/\d+/\d{4}.*", "%d/%m/%Y"),
-            (r"\d+/\d+/\d{4}.*", "%m/%d/%Y"),
-        ):
-            formats = ", ".join(f"'{day}{clock}'" for clock in _CLOCKS)
-            readings.append(f"CASE WHEN {matches(slashed, shape)} THEN TRY_STRPTIME({slashed}, [{formats}]) END")
-        fitting = [sql for sql in readings if self.all(f"{sql} IS NOT NULL")]
-        iso = "write times as 2024-03-31 or 2024-03-31 18:00:00"
-        if len(fitting) > 1 and self.any(differ := f"{fitting[0]} <> {fitting[1]}"):
-            raise self.refusal(differ, f"could be day first or month first; {iso}")
-        if not fitting:
-            unread = f"COALESCE({', '.join(readings)}) IS NULL AND NOT {matches(self.cell, _ZONED)}"
-            if self.any(f"{self.cell} IS NOT NULL AND {unread}"):
-                raise self.refusal(unread, f"is not a time; {iso}")
-            first = self.source.some(self.raw, f"{self.cell} IS NOT NULL")[0]
-            raise Error(
-                f"the times in {shown(self.column.name)} are not all like {shown(first)}; {iso}", self.column.place
-            )
-        if self.any(f"CONTAINS({self.cell}, ':')"):
-            return fitting[0], "timestamp"
-        return f"CAST({fitting[0]} AS DATE)", "date"
+        text = self.cell if self.all(self.numberlike) else self.raw
+        if not self.any(matches(text, whole := r"(-?(?:0|[1-9]\d*))(?:\.0+|,00?)")):
+            return text
+        return rf"REGEXP_REPLACE(REGEXP_REPLACE({text}, '^{whole}$', '\1'), '^-0$', '0')"

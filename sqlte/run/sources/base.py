@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 NUMBERS = ("integer", "float")
 TIMES = ("date", "timestamp", "zoned timestamp")
+_ONLY_FILES = "write is for runs on files; for a frame, use the result's own methods"
 
 
 class Source(ABC):
@@ -40,6 +41,21 @@ class Source(ABC):
     def extended(self, query: Callable[[dict[str, Any]], str]) -> Any:
         """The input with the columns that a query adds. `query` renders it, given what to add to its plan."""
         return self.result(query({}))
+
+    def check_options(self) -> None:  # noqa: B027
+        """Once every setting is read, refuse an option for reading that had no effect."""
+
+    def write(self, sql: str, path: str) -> None:
+        """Write a query's result to a file."""
+        raise Error(_ONLY_FILES)
+
+    def write_extended(self, query: Callable[[dict[str, Any]], str], path: str, counted: Sequence[str]) -> list[int]:
+        """Write what `extended` gives. Returns how many of the query's rows meet each of the `counted` conditions."""
+        raise Error(_ONLY_FILES)
+
+    def standalone(self, dialect: Dialect) -> tuple[str, str]:
+        """A relation that reads the input in any session, and the name of its column of positions."""
+        raise Error(f"SQL for {dialect.name} needs a table to read, not {self.title}; give a table's name")
 
     @abstractmethod
     def arrow(self, sql: str) -> "pa.Table": ...

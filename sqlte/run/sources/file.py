@@ -1,243 +1,241 @@
-"""Files as inputs."""
+"""Files as inputs: their text read as the settings need it, and their rows written with the added columns."""
 
-import glob
 import os
-import re
-import shutil
-import sys
-from collections.abc import Mapping, Sequence
-from itertools import islice
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import duckdb
+import pyarrow as pa
 from sqlglot import exp
 
-from sqlte.errors import Error, first_line, listed, shown, suggestion
-from sqlte.inputs import FORMATS, File, suffix
-from sqlte.run import duck
-from sqlte.run.csv import cells, usage
-from sqlte.run.csv.reader import Csv
+from sqlte.errors import Error, shown
+from sqlte.inputs import File, suffix
+from sqlte.run import duck, output
+from sqlte.run.contents import Contents
+from sqlte.run.csv import labels as csv_labels
+from sqlte.run.csv import retype, times, usage
+from sqlte.run.csv.cells import Cells, matches
+from sqlte.run.csv.table import CsvFiles
+from sqlte.run.sources.json import JsonFiles
 from sqlte.run.sources.local import LocalSource, kind_of
-from sqlte.spec import Column, Label, values
-from sqlte.sql import expressions, text
-from sqlte.sql.dialects import DUCKDB
+from sqlte.run.sources.parquet import ParquetFiles
+from sqlte.run.sources.paths import format_of, paths_of
+from sqlte.run.sources.stored import StoredRows
+from sqlte.spec import Column, Label
+from sqlte.sql import expressions
+from sqlte.sql.dialects import Dialect
 
-_NOT_DATA = (".xlsx", ".xls", ".ods", ".zip", ".feather", ".arrow", ".orc", ".avro", ".zst", ".bz2", ".xz")
+__all__ = ["FileSource", "paths_of"]
 
-
-def paths_of(path: str) -> list[str]:
-    if os.path.isdir(path):
-        found = glob.glob(os.path.join(glob.escape(path), "**", "*.parquet"), recursive=True)
-        found = [each for each in found if not any(p[0] == "_" for p in os.path.relpath(each, path).split(os.sep))]
-    else:
-        found = [path] if path == "-" or os.path.exists(path) else glob.glob(path, recursive=True)
-    if found := sorted(each for each in found if not os.path.isdir(each)):
-        return found
-    if os.path.isdir(path):
-        raise Error("the folder holds no Parquet files; for other files give a pattern such as 'data/*.csv'", path)
-    raise Error("no such file" + ("" if suffix(path) else "; for a table, pass its connection to run()"), path)
+_ADDED = "memory.main.sqlte_added"
+_CHANGED_BY_ARROW = ("HUGEINT", "UHUGEINT", "UUID")  # as are the types of kind "other"
 
 
 class FileSource(LocalSource):
-    """Parquet is read where it lies; the rest is first copied to a temporary table, which DuckDB can spill."""
-
     def __init__(self, connection: duck.Connection, scratch: str, file: File, wanted: Mapping[str, str]) -> None:
-        self.connection, self.scratch, self.file = connection, scratch, file
+        self.connection, self.file = connection, file
         path = None if file.path is None else os.fspath(file.path)
-        self.title = "the query" if path is None else "standard input" if path == "-" else path
         self.paths = [] if path is None else paths_of(path)
-        self.untyped: set[str] = set()  # columns of text that may hold numbers or times
-        self.readers: list[str] = []  # queries that read the input without our temporary table
-        self.csvs: list[tuple[Csv, int]] = []
-        self._typed: dict[tuple[str, str], str] = {}
-        kind = self._format()
-        self.ordered = kind != "duckdb"
+        self.title = "the query" if path is None else "standard input" if path == "-" else path
         try:
-            self.scan, position = getattr(self, f"_open_{kind}")(wanted)
-            described = connection.sql(f"SELECT * FROM {self.scan}")
+            self.contents = contents = self._opened(scratch, wanted)
+            described = connection.sql(f"SELECT * FROM {contents.scan}")
         except duckdb.Error as error:
             if isinstance(error, duckdb.InterruptException | duckdb.OutOfMemoryException):
                 raise
-            raise Error(f"cannot read it: {first_line(error)}", self.title) from None
-        self.columns, self.types = described.columns, {}
-        typed = zip(self.columns, described.types, strict=True)
-        self._sql = {name: self.declare(name, str(type_name)) for name, type_name in typed}
+            raise Error(f"cannot read it: {duck.reason(error)}", self.title) from None
+        self.columns, self.types, self.ordered = described.columns, {}, contents.ordered
+        self._scanned = dict(zip(self.columns, map(str, described.types), strict=True))
+        self._sql = {name: contents.value(name, self.declare(name, kind)) for name, kind in self._scanned.items()}
+        self.types |= {self._sql[name]: "VARCHAR" for name in contents.untyped if name in self._sql}
         lowered, self.row_name = {name.lower() for name in self.columns}, "sqlte_row"
         while self.row_name in lowered:
             self.row_name += "_"
         self.row = f"t.{self.row_name}"
-        self.has_positions = position is not None and position not in lowered
-        self.relation = self.numbered(self.scan, position if self.has_positions else None)
+        self.has_positions = contents.position is not None and contents.position not in lowered
+        self.relation = self.numbered(contents.scan, contents.position if self.has_positions else None)
+        self._in_expressions: dict[tuple[str, str], str] = {}
+        self._as_text: set[str] = set()  # categories and keys, which no output gives another type
+        self._measured: set[str] = set()  # columns read as numbers or times, where NA is missing
+        self._hashed = self._used_time_format = False
+        self.csvs, self.readers = [], [contents.reader] if contents.reader else []  # type: ignore[var-annotated]
+
+    def _opened(self, scratch: str, wanted: Mapping[str, str]) -> Contents:
+        file, found = self.file, format_of(self.paths, self.title)
+        for option in file.options():
+            if found not in option.formats:
+                problem = f"is for {option.formats[0]} files, and {self.title} is read as {found}; remove it"
+                raise Error(problem, option.name)
+        if found == "csv":
+            return CsvFiles(self.connection, scratch, self.paths, file, wanted)
+        if found == "duckdb":
+            return StoredRows(self.connection, self.paths, self.title, file)
+        return (ParquetFiles if found == "parquet" else JsonFiles)(self.connection, self.paths, self.title)
 
     def numbered(self, scan: str, position: str | None = None) -> str:
         return f"(SELECT *, {position or 'ROW_NUMBER() OVER () - 1'} AS {self.row_name} FROM {scan})"
 
-    def _format(self) -> str:
-        file, suffixes = self.file, {suffix(path) for path in self.paths}
-        if unread := suffixes.intersection(_NOT_DATA):
-            raise Error(f"cannot read {unread.pop()} files; save it as CSV or Parquet", self.title)
-        if len(kinds := {FORMATS.get(each, "csv") for each in suffixes} or {"duckdb"}) > 1:
-            raise Error(f"matches files of several formats, {listed(sorted(suffixes))}; narrow it", self.title)
-        kind = kinds.pop()
-        for option in file.options():
-            if kind not in option.formats:
-                problem = f"is for {option.formats[0]} files, and {self.title} is read as {kind}; remove it"
-                raise Error(problem, option.name)
-        if file.decimal is not None:
-            values.choice(file.decimal, (".", ","), "decimal")
-        if len(file.delimiter or ",") != 1:
-            raise Error(f"expected one character, got {shown(file.delimiter)}; a tab needs no option", "delimiter")
-        return kind
+    def standalone(self, dialect: Dialect) -> tuple[str, str]:
+        if dialect != self.dialect:
+            return super().standalone(dialect)
+        if not self.contents.reader:
+            raise Error("plain SQL cannot read it as it is saved; give a table's name, or a plain CSV file", self.title)
+        return self.numbered(f"({self.contents.reader})"), self.row_name
 
-    def _open_csv(self, wanted: Mapping[str, str]) -> tuple[str, str]:
-        for path in self.paths:
-            title = self.title if path == "-" else path
-            csv = Csv(self._rereadable(path), title, self.file.encoding, wanted, self.file.delimiter)
-            first = self.csvs[0][0] if self.csvs else csv
-            if not csv.complete:
-                self.title, self.columns = title, csv.names
-                for name in wanted:
-                    self.find(name, wanted[name])
-            csv.check_names()
-            if sorted(map(str.lower, csv.names)) != sorted(map(str.lower, first.names)):
-                raise Error(f"its columns are {listed(csv.names)}, but {first.title} has {listed(first.names)}", title)
-            self.csvs.append((csv, self._load_csv(csv)))
-        for name in first.unnamed:
-            if not self.rows(f"SELECT 1 FROM sqlte_input WHERE {duck.name(name)} IS NOT NULL LIMIT 1"):
-                self.connection.execute(f"ALTER TABLE sqlte_input DROP COLUMN {duck.name(name)}")
-        self._refuse_stray_rows([name for name in first.names if name not in first.unnamed])
-        self.untyped = set(first.names)
-        return "sqlte_input", "rowid"
+    def position(self, row: int) -> str:
+        return self.contents.place(row) or super().position(row)
 
-    def _refuse_stray_rows(self, names: list[str]) -> None:
-        """A repeated header, or a spreadsheet's last row of totals, would pass for data."""
-        if len(names) < 2:
-            return
-        header = " AND ".join(f"TRIM({duck.name(name)}) = {duck.literal(name)}" for name in names)
-        if self.rows(f"SELECT 1 FROM sqlte_input WHERE {header} LIMIT 1"):
-            row = self.rows(f"SELECT {header} FROM sqlte_input").index((True,))
-            raise Error("the header stands here again; remove it, or read the parts with a pattern", self.position(row))
-        last = sum(count for _, count in self.csvs) - 1
-        pick = f"OFFSET {max(last, 0)}" if "rowid" in map(str.lower, names) else f"WHERE rowid = {last}"
-        for first, *others in self.rows(f"SELECT * FROM sqlte_input {pick}"):
-            if re.fullmatch(r"(grand )?totals?:?", (first or "").strip().lower()) and None in others:
-                raise Error(
-                    f"the last row, {shown(first)}, looks like a sum of the others; remove it", self.position(last)
-                )
+    # Reading the columns that settings name
 
-    def _load_csv(self, csv: Csv) -> int:
-        load = "INSERT INTO sqlte_input BY NAME " if self.csvs else "CREATE TEMP TABLE sqlte_input AS "
-        if csv.plain:
-            try:
-                count: int = self.rows(load + csv.select())[0][0]
-                self.readers.append(csv.select())
-                return count
-            except (duckdb.InvalidInputException, duckdb.ConversionException, duckdb.IOException, UnicodeError):
-                pass
-        return int(self.rows(load + csv.select(os.path.join(self.scratch, "tidy.csv")))[0][0])
-
-    def _rereadable(self, path: str) -> str:
-        """A pipe can be read only once, so it is kept in a file."""
-        if path != "-" and os.path.isfile(path):
-            return path
-        kept = os.path.join(self.scratch, "input.csv")
-        with (
-            open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as pipe,
-            open(kept, "wb") as file,
-        ):
-            shutil.copyfileobj(pipe, file)
-        return kept
-
-    def _open_parquet(self, wanted: Mapping[str, str]) -> tuple[str, str | None]:
-        files = f"[{', '.join(map(duck.path, self.paths))}]"
-        kinds: dict[str, dict[bool, str]] = {}  # for each column, a file where it is text and one where it is not
-        for path in self.paths:
-            part = self.connection.sql(f"FROM read_parquet({duck.path(path)}, hive_partitioning = false)")
-            if kinds and set(part.columns) != set(kinds):
-                raise Error(f"its columns are {listed(part.columns)}, but {self.paths[0]} has {listed(kinds)}", path)
-            for name, kind in zip(part.columns, part.types, strict=True):
-                found = kinds.setdefault(name, {})
-                if kind_of(str(kind)) != "null":
-                    found[kind_of(str(kind)) == "text"] = path
-                if len(found) > 1:
-                    raise Error(f"{shown(name)} is text here but not in {found[False]}; give it one type", found[True])
-        self._check_case(list(kinds), f"SELECT name FROM parquet_schema({files})")
-        single = self.paths == [self.title]
-        options = "hive_partitioning = false" if single else "union_by_name = true, hive_types_autocast = false"
-        scan = f"read_parquet({files}, {options})"
-        self.untyped = set(self.connection.sql(f"FROM {scan}").columns) - set(kinds)
-        self.readers.append(f"SELECT * FROM {scan}")
-        return scan, "file_row_number" if len(self.paths) == 1 else None
-
-    def _open_json(self, wanted: Mapping[str, str]) -> tuple[str, str]:
-        """Text stays text, where DuckDB would take some for dates; a field of mixed types becomes text."""
-        files = f"[{', '.join(map(duck.path, self.paths))}], hive_partitioning = false"
-        options = "sample_size = -1, union_by_name = true, map_inference_threshold = -1, field_appearance_threshold = 0"
-        found = self.connection.sql(f"FROM read_json({files}, {options})")
-        self._check_case(found.columns, f"SELECT DISTINCT UNNEST(JSON_KEYS(json)) FROM read_json_objects({files})")
-        textual = ("DATE", "TIME", "UUID", "JSON")
-        types = ["VARCHAR" if str(each).startswith(textual) else str(each) for each in found.types]
-        columns = ", ".join(f"{duck.literal(a)}: {duck.literal(b)}" for a, b in zip(found.columns, types, strict=True))
-        self.readers.append(f"SELECT * FROM read_json({files}, columns = {{{columns}}})")
-        self.connection.execute(f"CREATE TEMP TABLE sqlte_input AS {self.readers[0]}")
-        return "sqlte_input", "rowid"
-
-    def _check_case(self, columns: list[str], written: str) -> None:
-        """DuckDB renames the second of c and C to C_1. `written` is a query for the names as the file has them."""
-        if numbered := [name for name in columns if name.endswith("_1")]:
-            for name in set(numbered) - {row[0] for row in self.rows(written)}:
-                raise Error(f"{shown(name[:-2])} and another column differ only in case; rename one", self.title)
-
-    def _open_duckdb(self, wanted: Mapping[str, str]) -> tuple[str, str]:
-        if len(self.paths) > 1 or (self.file.table and self.file.query):
-            raise Error("give one DuckDB file, and a table or a query", self.title)
-        table = self.file.table
-        if self.paths:
-            database = duck.literal(os.path.abspath(self.paths[0]))
-            self.connection.execute(f"ATTACH {database} AS sqlte_file (READ_ONLY, TYPE duckdb); USE sqlte_file")
-            tables = [row[0] for row in self.rows("SHOW TABLES")]
-            if not self.file.query and not table and len(tables) != 1:
-                raise Error(f"name a table with --table; {suggestion('', tables)}", self.title)
-            table = table or next(iter(tables), None)
-        relation = text.relation(DUCKDB, {"query": self.file.query} if self.file.query else table)
-        self.connection.execute("RESET disabled_optimizers")
-        self.connection.execute(f"CREATE TEMP TABLE sqlte_input AS SELECT * FROM {relation}")
-        return "sqlte_input", "rowid"
+    def find(self, name: str, place: str) -> str:
+        found = name if name in self._sql else super().find(name, place)
+        self.contents.check_usable(found)
+        return found
 
     def stored(self, name: str) -> str:
         return self._sql[name]
 
-    def position(self, row: int) -> str:
-        for csv, count in self.csvs:
-            if row < count:
-                return f"{csv.title}, line {next(islice(csv.records(), row, None))[0]}"
-            row -= count
-        return super().position(row)
+    def spell(self, column: Column) -> str:
+        if name := expressions.sole_name(column):
+            self._as_text.add(self.find(name, column.place))
+        return super().spell(column)
 
-    def cells(self, name: str, place: str = "") -> cells.Cells:
-        doubtful_point = any(csv.delimiter == ";" for csv, _ in self.csvs)
-        return cells.Cells(self, self.stored(name), Column(name, place=place), self.file.decimal, doubtful_point)
+    def _cells(self, name: str, place: str) -> Cells:
+        column = Column(name, place=place)
+        return Cells(self, self.stored(name), column, self.file.decimal, self.contents.doubtful_point)
+
+    def read_as(self, column: Column, wanted: str, labels: Sequence[Label] = ()) -> tuple[str, str]:
+        self._hashed |= wanted == "key"
+        name = (sole := expressions.sole_name(column)) and self.find(sole, column.place)
+        if not name or name not in self.contents.untyped:
+            sql, kind = super().read_as(column, wanted, labels)
+            if wanted == "time" and kind == "integer" and self.file.time_format:  # such as 202401
+                return self.read_times(Cells(self, f"CAST({sql} AS VARCHAR)", column))
+            return sql, kind
+        cells, is_target = self._cells(name, column.place), column.place == "target"
+        (self._as_text if column.place == "key" else self._measured).add(name)
+        if wanted == "number" and is_target and (boolean := cells.boolean()):
+            return boolean, "boolean"
+        if wanted == "number":
+            return cells.number(", or set positive to the value that counts as 1" if is_target else ""), "float"
+        if wanted == "integer":
+            return cells.integer(", or use key_type: text" if column.place == "key" else ""), "integer"
+        if wanted == "time":
+            return self.read_times(cells)
+        if wanted == "label":
+            self._measured.discard(name)
+            return csv_labels.read(cells, labels), "text"
+        return cells.key() if wanted == "key" else cells.raw, "text"
+
+    def read_times(self, cells: Cells) -> tuple[str, str]:
+        """Beside a column in the given format, another may hold ISO times."""
+        if not (time_format := self.file.time_format):
+            return super().read_times(cells)
+        if sql := self._formatted(cells):
+            return sql, "null" if cells.empty() else self.kind(sql, cells.column.place)
+        if times.iso(cells):
+            return super().read_times(cells)
+        raise times.misfit(cells, time_format)
+
+    def _formatted(self, cells: Cells) -> str | None:
+        sql = times.formatted(cells, self.file.time_format) if self.file.time_format else None
+        self._used_time_format |= bool(sql)
+        return sql
+
+    def check_options(self) -> None:
+        if self.file.time_format is not None and not self._used_time_format:
+            problem = f"this run reads no times written as {shown(self.file.time_format)} from {self.title}"
+            raise Error(f"{problem}; remove it", "time_format")
 
     def in_expression(self, node: exp.Column, place: str) -> str:
         name = self.find(node.name, place)
-        if name not in self.untyped:
+        if name not in self.contents.untyped:
             return self.stored(name)
         use = usage.of(node, place.startswith("features"))
-        if (name, use) not in self._typed:
-            self._typed[name, use] = self.cells(name, place).typed(use)
-        return self._typed[name, use]
+        if (name, use) not in self._in_expressions:
+            self._in_expressions[name, use] = self._for_use(self._cells(name, place), use)
+        return self._in_expressions[name, use]
 
-    def read_as(self, column: Column, wanted: str, labels: Sequence[Label] = ()) -> tuple[str, str]:
-        name = (sole := expressions.sole_name(column)) and self.find(sole, column.place)
-        if not name or name not in self.untyped:
-            return super().read_as(column, wanted, labels)
-        reader = self.cells(name, column.place)
-        if wanted == "number" and column.place == "target" and (boolean := reader.boolean()):
-            return boolean, "boolean"
-        if wanted == "number":
-            hint = ", or set positive to the value that counts as 1" if column.place == "target" else ""
-            return reader.number(hint), "float"
-        if wanted == "integer":
-            return reader.integer("; use key_type: text" if column.place == "key" else ""), "integer"
-        if wanted == "time":
-            return reader.time()
-        return reader.label(labels) if wanted == "label" else reader.raw, "text"
+    def _for_use(self, cells: Cells, use: str) -> str:
+        """The cells for an expression, given how it uses them (see `usage`)."""
+        if use == "text":
+            return cells.raw
+        if cells.empty():
+            return cells.raw if use == "equality" else "NULL"
+        if use != "number" and (sql := self._formatted(cells)):
+            return sql
+        if found := (None if use == "equality" else cells.numeric()) or times.iso(cells):
+            return found[0]
+        dated = matches(cells.cell, times.LOCAL_DATE)
+        if use != "equality" and (cells.any(dated) if use == "order" else cells.all(dated)):
+            return times.read(cells)[0]
+        return cells.number() if use == "number" else cells.raw
+
+    # Results
+
+    def result(self, sql: Any) -> Any:
+        return self._with_added(sql.outputs) if isinstance(sql, output.Added) else self.arrow(sql)
+
+    def write(self, sql: str, path: str) -> None:
+        output.copy(self.connection, sql, path)
+
+    def extended(self, query: Callable[[dict[str, Any]], str]) -> pa.Table:
+        return self._with_added(self.add(query))
+
+    def write_extended(self, query: Callable[[dict[str, Any]], str], path: str, counted: Sequence[str]) -> list[int]:
+        self.write_added(self.add(query), path)
+        return self.count_added(counted)
+
+    def add(self, query: Callable[[dict[str, Any]], str]) -> list[str]:
+        """Keep the query's columns in the order of the rows, and name its outputs. Only they are sorted."""
+        # Reading the file again for each feature halves the memory, unless that would repeat a SHA-256 or a numbering.
+        sql = query({"row": self.row, "rescan": self.has_positions and not self._hashed})
+        self.connection.execute(
+            f"CREATE TABLE {_ADDED} AS SELECT * EXCLUDE (sqlte_row) FROM ({sql}) ORDER BY sqlte_row"
+        )
+        added = self.connection.sql(f"FROM {_ADDED}")
+        return [name for name, kind in zip(added.columns, added.types, strict=True) if str(kind) != "BOOLEAN"]  # flags
+
+    def count_added(self, conditions: Sequence[str]) -> list[int]:
+        counts = ", ".join(f"COUNT(*) FILTER ({condition})" for condition in conditions)
+        return list(self.rows(f"SELECT {counts} FROM {_ADDED}")[0])
+
+    def _with_added(self, outputs: Sequence[str]) -> pa.Table:
+        return self._stream(outputs, typed=True, unchanged=True).read_all()
+
+    def write_added(self, outputs: Sequence[str], path: str) -> None:
+        typed, to_parquet = output.keeps_types(path), suffix(path) == ".parquet"
+        through_arrow = all(
+            kind_of(each) != "other" and each not in _CHANGED_BY_ARROW for each in self._scanned.values()
+        )
+        if (through_arrow and output.can_stream(path)) or (to_parquet and self.contents.unchanged(1)):
+            return output.stream(self.connection, self._stream(outputs, typed, unchanged=to_parquet), path)
+        columns = self._passed(self.columns, typed) + [f"e.{duck.name(name)}" for name in outputs]
+        self.write(f"SELECT {', '.join(columns)} FROM {self.contents.scan} AS t POSITIONAL JOIN {_ADDED} AS e", path)
+
+    def _stream(self, outputs: Sequence[str], typed: bool, unchanged: bool) -> pa.RecordBatchReader:
+        """The input's rows with the outputs, in batches of a bounded size."""
+        rows = max(min(output.BATCH_ROWS, output.BATCH_CELLS // (len(self.columns) + len(outputs))), 2048)
+        stream = duck.batches(self.connection, f"SELECT {', '.join(map(duck.name, outputs))} FROM {_ADDED}", rows)
+        own = self.contents.unchanged(rows) if unchanged else None
+        if scanned := self._passed(self.columns[len(own.schema) if own else 0 :], typed):
+            sql = f"SELECT {', '.join(scanned)} FROM {self.contents.scan} AS t"
+            stream = output.side_by_side(duck.batches(self.connection, sql, rows), stream)
+        return output.side_by_side(own, stream) if own else stream
+
+    def _passed(self, names: Sequence[str], typed: bool) -> list[str]:
+        """Columns as they pass through. With `typed`, text cells get their own type where that loses nothing."""
+        contents = self.contents
+        sql = {name: f"t.{duck.name(name)}" for name in names}
+        sql |= {name: contents.value(name, sql[name]) for name in names if typed or name not in contents.untyped}
+        if typed:
+            loose = {name: sql[name] for name in names if name in contents.untyped and name not in self._as_text}
+            loose |= {name: self._cells(name, "").gapless() for name in self._measured.intersection(loose)}
+            sql |= retype.lossless(self.connection, contents.scan, loose, not contents.doubtful_point)
+            # Parquet has no 128-bit integer, and DuckDB would write a double.
+            sql |= {
+                name: f"CAST({sql[name]} AS DECIMAL(38, 0))"
+                for name in names
+                if self._scanned[name].endswith("HUGEINT")
+            }
+        return [f"{each} AS {duck.name(name)}" for name, each in sql.items()]

@@ -2,41 +2,22 @@
 
 import threading
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlte.errors import Error, first_line, shown
+from sqlte.errors import Error, shown
 from sqlte.run import duck
+from sqlte.run.sources.columns import column_at, library, period_starts
 from sqlte.run.sources.local import LocalSource
+from sqlte.spec import Column, Label
+from sqlte.sql import expressions
 
 LARGE = 150_000  # rows, from which the work on them outweighs the planning of queries
-_FRAMES = ("DataFrame", "LazyFrame")
 _BATCH_ROWS = 122_880  # DuckDB gives each Arrow batch to one thread
 _warnings_lock = threading.Lock()
-
-
-def _library(data: Any) -> str:
-    libraries = {kind.__module__.partition(".")[0] for kind in type(data).__mro__ if kind.__name__ in _FRAMES}
-    return next(iter(libraries & {"pandas", "polars"}), "arrow")
-
-
-def to_arrow(column: Any, name: str) -> Any:
-    """A pandas, NumPy or Arrow column as Arrow data that DuckDB reads. None and NaN both become NULL."""
-    if hasattr(column, "sparse"):
-        column = column.sparse.to_dense()
-    labels = column.cat.categories if hasattr(column, "cat") else column
-    if str(getattr(labels, "dtype", "")).startswith(("interval", "period")):
-        column = column.astype("string")  # such as the bins of pandas.cut
-    try:
-        array = column if isinstance(column, pa.Array | pa.ChunkedArray) else pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError, UnicodeError, TypeError) as error:
-        kinds = sorted({type(value).__name__ for value in column if str(value) not in ("None", "nan", "<NA>")})
-        cause = f"mixes {' and '.join(kinds)}" if len(kinds) > 1 else f"cannot be read ({first_line(error)})"
-        raise Error(f'the column {shown(name)} {cause}; give it one type, such as with .astype("string")') from None
-    return array.cast(pa.float32()) if array.type == pa.float16() else array
 
 
 def _doubles(column: pa.ChunkedArray) -> Any:
@@ -58,11 +39,11 @@ class FrameSource(LocalSource):
     ordered = True
 
     def __init__(self, connection: duck.Connection, data: Any, wanted: Iterable[str]) -> None:
-        self.connection, self.library = connection, _library(data)
+        self.connection, self.library = connection, library(data)
         self.lazy = self.library == "polars" and hasattr(data, "collect")
         if self.lazy:
             data = data.collect()
-        elif self.library == "arrow":
+        elif self.library in ("arrow", "numpy"):
             try:
                 data = pa.table(data)
             except (TypeError, ValueError, pa.ArrowException):
@@ -75,7 +56,11 @@ class FrameSource(LocalSource):
 
     def _register(self, positions: list[int], lenient: bool = False) -> None:
         arrays = {f"c{position}": self._array(position, lenient) for position in positions}
-        types = self.register(self.relation, pa.table({**arrays, "sqlte_row": pa.arange(0, len(self.data))}))
+        periods = {at: period_starts(self.data.iloc[:, at]) for at in positions if self.library == "pandas"}
+        starts = {f"start{at}": array for at, array in periods.items() if array is not None}
+        table = pa.table({**arrays, **starts, "sqlte_row": pa.arange(0, len(self.data))})
+        types = self.register(self.relation, table)
+        self._starts = {self.columns[at]: f"t.start{at}" for at in positions if f"start{at}" in starts}
         self.types = {}
         self._sql = {at: self.declare(f"c{at}", str(kind)) for at, kind in zip(positions, types, strict=False)}
         self.arrays = dict(zip(self._sql.values(), arrays.values(), strict=True))
@@ -88,25 +73,25 @@ class FrameSource(LocalSource):
         return list(scan.types)
 
     def _array(self, position: int, lenient: bool) -> Any:
-        if self.library == "polars":
-            from polars import CompatLevel
-
-            series = self.data.to_series(position)
-            wide = str(series.dtype).endswith("Int128")  # Arrow has no such type
-            uncopied = (series.cast(str) if wide else series).to_arrow(compat_level=CompatLevel.newest())
-            return to_arrow(uncopied, self.columns[position])
-        column = self.data.iloc[:, position] if self.library == "pandas" else self.data.column(position)
         try:
-            return to_arrow(column, self.columns[position])
+            return column_at(self.data, position, self.columns[position])
         except Error:
-            if lenient:
-                return pa.array(map(repr, column), pa.string())
-            raise
+            if not lenient:
+                raise
+        column = self.data.iloc[:, position] if self.library == "pandas" else self.data[:, position]
+        return pa.array(map(repr, column), pa.string())
 
     def stored(self, name: str) -> str:
         if self.columns.count(name) > 1:
             raise Error(f"the frame has {self.columns.count(name)} columns named {shown(name)}; rename all but one")
         return self._sql[self.columns.index(name)]
+
+    def read_as(self, column: Column, wanted: str, labels: Sequence[Label] = ()) -> tuple[str, str]:
+        """A Period is text as a category, and its start as a time."""
+        name = (sole := expressions.sole_name(column)) and self.find(sole, column.place)
+        if wanted == "time" and name and name in self._starts:
+            return self._starts[name], self.kind(self._starts[name], column.place)
+        return super().read_as(column, wanted, labels)
 
     def everything(self) -> list[tuple[str, str]]:
         self._register(list(range(len(self.columns))), lenient=True)

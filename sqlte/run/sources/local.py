@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from sqlte.errors import Error, first_line
+from sqlte.errors import Error
 from sqlte.run import duck
-from sqlte.run.csv import cells
+from sqlte.run.csv import times
+from sqlte.run.csv.cells import Cells
 from sqlte.run.sources.base import Source
 from sqlte.spec import Column, Label
 from sqlte.sql.dialects import DUCKDB
@@ -53,7 +54,7 @@ class LocalSource(Source):
             try:
                 self.types[sql] = str(self.connection.sql(f"SELECT {sql} FROM {self.relation} AS t").types[0])
             except duckdb.Error as error:
-                raise Error(first_line(error), place) from None
+                raise Error(duck.reason(error), place) from None
         return self.types[sql]
 
     def kind(self, sql: str, place: str) -> str:
@@ -69,7 +70,18 @@ class LocalSource(Source):
 
     def read_as(self, column: Column, wanted: str, labels: Sequence[Label] = ()) -> tuple[str, str]:
         sql, kind = super().read_as(column, wanted, labels)
-        return cells.Cells(self, sql, column).time() if wanted == "time" and kind == "text" else (sql, kind)
+        return self.read_times(Cells(self, sql, column)) if wanted == "time" and kind == "text" else (sql, kind)
+
+    def read_times(self, cells: Cells) -> tuple[str, str]:
+        sql, kind = times.read(cells)
+        self.type(sql, cells.column.place)
+        return sql, kind
+
+    def first(self, sql: str, condition: str) -> tuple[str, Any]:
+        """The place of the first row that meets the condition, and its value."""
+        query = f"SELECT {self.row}, {sql} FROM {self.relation} AS t WHERE {condition} ORDER BY 1 LIMIT 1"
+        [(row, value)] = self.rows(query)
+        return self.position(row), value
 
     def position(self, row: int) -> str:
         return f"row {row + 1} of {self.title}"

@@ -15,7 +15,7 @@ def frame_value(value: Any) -> Any:
     library = kind.__module__.partition(".")[0]
     if library in ("pandas", "numpy") and kind.__name__ in _GAPS:
         return None
-    if isinstance(value, list | tuple) or (library == "numpy" and getattr(value, "ndim", 0)):
+    if isinstance(value, list | tuple) or (library == "numpy" and value.ndim > 0):
         return [frame_value(item) for item in value]
     if library == "numpy":
         return _from_numpy(value)

@@ -1,0 +1,112 @@
+"""CSV files as one DuckDB table of text."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any
+
+import duckdb
+
+from sqlte.errors import Error, listed, shown
+from sqlte.inputs import File
+from sqlte.run import duck
+from sqlte.run.contents import TABLE, Contents
+from sqlte.run.csv.reader import Csv
+from sqlte.spec import values
+
+
+class CsvFiles(Contents):
+    """`wanted` holds the columns that the run reads, each with the setting that names it."""
+
+    def __init__(
+        self, connection: duck.Connection, scratch: str, paths: list[str], file: File, wanted: Mapping[str, str]
+    ) -> None:
+        _check_options(file)
+        self.connection, self.scratch, self.null = connection, scratch, file.null
+        self.loaded: list[tuple[Csv, int]] = []  # each file with its number of rows
+        self.readers: list[str] = []
+        for path in paths:
+            csv = Csv(self._rereadable(path), "standard input" if path == "-" else path, file, wanted)
+            first = self.loaded[0][0] if self.loaded else csv
+            if sorted(map(str.lower, csv.names)) != sorted(map(str.lower, first.names)):
+                problem = f"its columns are {listed(csv.names)}, but {first.title} has {listed(first.names)}"
+                raise Error(problem, csv.title)
+            self.loaded.append((csv, self._load(csv)))
+        for name in first.unnamed:
+            if not self._rows(f"SELECT 1 FROM {TABLE} WHERE {duck.name(name)} IS NOT NULL LIMIT 1"):
+                connection.execute(f"ALTER TABLE {TABLE} DROP COLUMN {duck.name(name)}")
+        if len(named := [name for name in first.names if name not in first.unnamed]) > 1:
+            self._refuse_repeated_header(named)
+            self._refuse_totals(named)
+        self.untyped = set(first.names)
+        self.doubtful_point = any(csv.delimiter == ";" for csv, _ in self.loaded)
+        self.reader = " UNION ALL BY NAME ".join(self.readers) if len(self.readers) == len(paths) else None
+
+    def place(self, row: int) -> str:
+        for csv, count in self.loaded:
+            if row < count:
+                return f"{csv.title}, line {next(islice(csv.records(), row, None))[0]}"
+            row -= count
+        raise IndexError(row)
+
+    def value(self, name: str, sql: str) -> str:
+        if not self.null:
+            return sql
+        return f"CASE WHEN TRIM({sql}) NOT IN ({', '.join(duck.literal(w.strip()) for w in self.null)}) THEN {sql} END"
+
+    def _rows(self, sql: str) -> list[tuple[Any, ...]]:
+        return self.connection.execute(sql).fetchall()
+
+    def _rereadable(self, path: str) -> str:
+        """A pipe can be read only once, so it is kept in a file."""
+        if path != "-" and os.path.isfile(path):
+            return path
+        kept = os.path.join(self.scratch, "input.csv")
+        with (
+            open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as pipe,
+            open(kept, "wb") as file,
+        ):
+            shutil.copyfileobj(pipe, file)
+        return kept
+
+    def _load(self, csv: Csv) -> int:
+        load = f"INSERT INTO {TABLE} BY NAME " if self.loaded else f"CREATE TABLE {TABLE} AS "
+        if csv.plain:
+            try:
+                count: int = self._rows(load + csv.select())[0][0]
+                self.readers.append(csv.select())
+                return count
+            except (duckdb.InvalidInputException, duckdb.ConversionException, duckdb.IOException, UnicodeError):
+                pass
+        return int(self._rows(load + csv.select(os.path.join(self.scratch, "tidy.csv")))[0][0])
+
+    def _refuse_repeated_header(self, names: list[str]) -> None:
+        """The first cells of a line tell it as well as all would."""
+        same = [f"CONTAINS({duck.name(name)}, {duck.literal(name)})" for name in names[:1]]
+        same += [f"TRIM({duck.name(name)}, ' \ufeff') = {duck.literal(name)}" for name in names[:20]]
+        header = " AND ".join(same)
+        if self._rows(f"SELECT 1 FROM {TABLE} WHERE {header} LIMIT 1"):
+            row = self._rows(f"SELECT {header} FROM {TABLE}").index((True,))
+            raise Error("the header stands here again; remove it, or read the parts with a pattern", self.place(row))
+
+    def _refuse_totals(self, names: list[str]) -> None:
+        """A spreadsheet's last row of totals would pass for data. Empty rows may follow it."""
+        count = sum(count for _, count in self.loaded)
+        start = max(count - 100, 0)
+        pick = f"OFFSET {start}" if "rowid" in map(str.lower, names) else f"WHERE rowid >= {start}"
+        filled = [(row, cells) for row, cells in enumerate(self._rows(f"FROM {TABLE} {pick}"), start) if any(cells)]
+        for row, (first, *others) in filled[-1:]:
+            if re.fullmatch(r"(grand )?totals?:?", (first or "").strip().lower()) and None in others:
+                raise Error(f"the last row, {shown(first)}, looks like a sum of the others; remove it", self.place(row))
+
+
+def _check_options(file: File) -> None:
+    if file.decimal is not None:
+        values.choice(file.decimal, (".", ","), "decimal")
+    if file.delimiter is not None and (len(file.delimiter) != 1 or file.delimiter in '"\r\n'):
+        raise Error(f"expected one character, got {shown(file.delimiter)}; a tab needs no option", "delimiter")
+    if not isinstance(file.header, bool):
+        raise Error(f"expected True or False, got {shown(file.header)}", "header")
