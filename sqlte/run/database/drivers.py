@@ -92,7 +92,7 @@ _DRIVERS = (
     Driver(("trino",), "trino", clients.Trino, state=_trino),
     Driver(("pyathena",), "athena"),
     Driver(("google.cloud.bigquery",), "bigquery", clients.BigQuery, types.bigquery),
-    Driver(("snowflake", "fakesnow"), "snowflake", clients.Snowflake, state=_snowflake, reads_in_transactions=False),
+    Driver(("snowflake",), "snowflake", clients.Snowflake, state=_snowflake, reads_in_transactions=False),
     Driver(("databricks",), "databricks", clients.Databricks),
     Driver(("pymssql",), "tsql", read_type=types.by_class, state=_by_attributes),
     Driver(("adbc_driver_manager",), None, adbc.Adbc, state=_adbc),
