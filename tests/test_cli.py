@@ -4,16 +4,20 @@ import csv
 import io
 import os
 import pty
+import re
 import resource
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing, suppress
 from pathlib import Path
 
 import duckdb
 import pyarrow.parquet as pq
 import pytest
+from click.testing import CliRunner
 
 import sqlte
 from sqlte.cli.app import cli
@@ -125,6 +129,15 @@ def test_printed_statements_run(sqlte_cli):
         ("encode --spec spec.yml", "DATA: missing"),
         ("mapping clicks.csv --spec spec.yml", "name a folder"),
         ("apply clicks.csv --model clicks.csv", "not a sqlte model"),
+        ("encode clicks.csv --spec spec.yml --into t", "add --connect"),
+        ("encode clicks.csv --spec spec.yml --replace", "is for the table of --into"),
+        ("encode clicks.csv --spec spec.yml --dialect mysql", "add --connect"),
+        ("encode t --spec spec.yml --connect duckdb:// --no-header", "--no-header: is for reading files"),
+        ("encode t --spec spec.yml --connect duckdb:// --into u -o u.csv", "choose one"),
+        ("encode --spec spec.yml --connect duckdb://", "a table's name or --query"),
+        ("encode t --spec spec.yml --connect duckdb:///absent.duckdb", "no such file"),
+        ("encode t --spec spec.yml --connect absent.py:connect", "FILE.py:FUNCTION"),
+        ("mapping t --spec spec.yml --connect duckdb:// --into u", "name one --feature"),
         ("sql encode t --target y --feature zip", "key: a table has no stable row order"),
         ("sql encode t --spec spec.yml --grid 1", "has no use for it"),
         ("sql update t --spec spec.yml --model m", "--batch: missing"),
@@ -150,10 +163,112 @@ def test_standard_input():
     assert_close(numbers(done.stdout.decode()), sample.expected(SETTINGS, DATA))
 
 
-def test_a_terminal_gets_a_table():
+def on_a_terminal(arguments, width):
     ours, theirs = pty.openpty()
-    subprocess.run([*SQLTE, "mapping", "clicks.csv", "--target", "y", "--feature", "zip"], stdout=theirs, stderr=theirs)
-    assert "│ zip_te_prior │" in os.read(ours, 9999).decode()
+    environment = os.environ | {"COLUMNS": str(width)}
+    subprocess.run([*SQLTE, *arguments.split()], stdout=theirs, stderr=theirs, env=environment, check=True)
+    os.close(theirs)
+    shown = b""
+    with open(ours, "rb", buffering=0) as terminal, suppress(OSError):  # which is how it ends
+        while part := terminal.read(9999):
+            shown += part
+    return shown.decode()
+
+
+def headers(shown):
+    return [line.replace("│", " ").split() for line in re.findall(r"┌.*\n(.*)", shown)]
+
+
+def test_a_terminal_gets_each_mapping():
+    assert headers(on_a_terminal(f"mapping clicks.csv {FLAGS}", 120)) == [
+        ["zip", "n", "zip_te", "zip_te_prior"],
+        ["zip", "device", "n", "zip_device_te", "zip_device_te_prior"],
+    ]
+
+
+def test_a_wide_result_shows_the_features():
+    others = ", ".join(f"id AS other_{i}" for i in range(9))
+    duckdb.sql(f"SELECT {others}, * FROM 'clicks.csv'").to_parquet("wide.parquet")
+    narrow, wide = (on_a_terminal(f"encode wide.parquet {FLAGS}", width) for width in (80, 200))
+    assert headers(narrow) == [["zip", "zip_te", "device", "zip_device_te"]]
+    assert "and 11 more columns" in narrow
+    assert len(headers(wide)[0]) == 15
+
+
+def test_progress_in_python(capsys):
+    with sqlte.progress():
+        sqlte.Encoder(**SETTINGS).encode("clicks.csv").run()
+        shown = ""
+        while " s" not in shown:
+            shown += capsys.readouterr().err
+    assert capsys.readouterr().out == ""
+
+
+@pytest.fixture(params=["duckdb", "sqlite"])
+def shop(request):
+    """A database with the clicks as `events`. Gives its URL, and a function that reads a table."""
+    connect = {"duckdb": duckdb.connect, "sqlite": sqlite3.connect}[request.param]
+    with closing(connect("shop.db")) as connection:
+        connection.execute("CREATE TABLE events (zip TEXT, device TEXT, y INTEGER, id INTEGER)")
+        connection.executemany("INSERT INTO events VALUES (?, ?, ?, ?)", list(zip(*DATA.values(), strict=True)))
+        connection.commit()
+
+    def read(sql):
+        with closing(connect("shop.db")) as connection:
+            return [row[0] for row in connection.execute(sql).fetchall()]
+
+    return f"{request.param}:///shop.db", read
+
+
+def test_a_connection_gives_what_a_file_gives(sqlte_cli, shop):
+    for command in ("encode", "mapping --feature zip", "tune -o -", "tune --report report.html"):
+        file, table = (
+            sorted(sqlte_cli(command, data, "--spec spec.yml").stdout.splitlines())
+            for data in ("clicks.csv", f"events --connect {shop[0]}")
+        )
+        assert [rounded(line) for line in table] == [rounded(line) for line in file]
+    sqlte_cli("mapping events --spec spec.yml -o maps --connect", shop[0])
+    assert sorted(os.listdir("maps")) == ["zip_device_te.csv", "zip_te.csv"]
+    assert (
+        "ok: encode"
+        in sqlte_cli("check --spec spec.yml --connect", shop[0], ["--query", "SELECT * FROM events"]).stdout
+    )
+
+
+def rounded(line):
+    return re.sub(r"\d+\.\d+", lambda number: f"{float(number[0]):.9g}", line)
+
+
+def test_into_and_replace(sqlte_cli, shop):
+    url, read = shop
+    encode = f"encode events --spec spec.yml --connect {url} --into kept"
+    assert sqlte_cli(encode).stderr.startswith("12 rows, 10 training rows")
+    assert "already exists" in sqlte_cli(encode, "--smoothing 1", code=2).stderr
+    sqlte_cli(encode, "--replace --feature absent", code=2)
+    for smoothing in (99, 1):
+        wanted = sample.expected(SETTINGS | {"key": "id", "smoothing": smoothing}, DATA)["zip_te"]
+        assert read("SELECT zip_te FROM kept ORDER BY id") == pytest.approx(wanted)
+        sqlte_cli(encode, "--replace --smoothing 1")
+    sqlte_cli(f"mapping events --target y --feature zip --smoothing 0 --connect {url} --into kept --replace")
+    assert read("SELECT zip_te FROM kept ORDER BY zip") == [0.5, 0.5, 1.0]
+    sqlte_cli(f"tune events --spec spec.yml --grid 7 --connect {url} --into kept --replace")
+    assert 7 in read("SELECT smoothing FROM kept")
+    for refused in ("mapping events --feature zip --into events --replace", "tune events --report shop.db"):
+        assert "would replace an input" in sqlte_cli(refused, "--spec spec.yml --connect", url, code=2).stderr
+    assert len(read("SELECT id FROM events")) == 12
+
+
+@pytest.mark.parametrize("command", cli.commands)
+def test_no_option_shows_a_password(sqlte_cli, command):
+    """A URL in the place of each option's value in turn, of the argument, and as one argument too many."""
+    url = "nosuch://ann:hunter2@host/shop"
+    options = [each.opts[0] for each in cli.commands[command].params if each.opts[0].startswith("-")]
+    start = [command, *["encode"] * (command == "sql"), *["--spec", "spec.yml"] * ("--spec" in options)]
+    data = {"sql": ["events"], "dbt": ["--ref", "events"], "drop": []}.get(command, ["clicks.csv"])
+    for words in [[url], [*data, url], *([*data, option, url] for option in options)]:
+        done = CliRunner().invoke(cli, [*start, *words], catch_exceptions=False)
+        assert "hunter2" not in done.stderr, words
+        assert done.exit_code == 2 or words != [url]
 
 
 def test_writing_sql_imports_no_engine():
