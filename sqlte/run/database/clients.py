@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
@@ -157,7 +157,14 @@ class DuckDB(ArrowFirst):
 
 class Spark(ArrowFirst):
     def execute(self, sql: str) -> None:
-        self.connection.sql(sql)
+        """Spark 3 would make each new table Hive's, even in a session without Hive."""
+        settings, legacy = self.connection.conf, "spark.sql.legacy.createHiveTableByDefault"
+        without_hive = self.connection.version.startswith("3.") and settings.get("spark.sql.catalogImplementation") != "hive"
+        with ExitStack() as stack:
+            if without_hive:
+                stack.callback(settings.set, legacy, settings.get(legacy))
+                settings.set(legacy, "false")
+            self.connection.sql(sql)
 
     def arrow(self, sql: str) -> pa.Table:
         return self.collected(self.connection.sql(sql))
