@@ -41,7 +41,7 @@ SAVED = {
     "CRLF": written(lineterminator="\r\n"),
     "all quoted": written(quoting=csv.QUOTE_ALL),
     "title": 'Report on "zip", March\n\nExported 1,2,3\n' + CLEAN,
-    "blank rows": CLEAN.replace("\n412,", "\n\n  \n412,") + "\n\n",
+    "blank rows": CLEAN.replace("\n412,", "\n\n,,\n412,") + "\n\n",
     "spaced header": written(header=[" zip", " y ", "note "]),
     "other case": written(header=["ZIP", "Y", "note"]),
     "decimal commas": written(number=lambda y: y and str(y).replace(".", ","), delimiter=";"),

@@ -208,12 +208,9 @@ def test_an_option_of_another_format_is_refused(option):
 
 
 @pytest.mark.parametrize("title", ["", "A title\n"])
-def test_a_line_of_delimiters_is_a_row(title):
+def test_a_line_of_delimiters_is_a_row_to_score(title):
     model = ENCODER.fit(pa.table(SMALL))
     assert values(model.apply(saved(title + 'c,x\na,1\n,\n\n"",""\nb,2\n,\n'))) == [0.625, 0.375, 0.375, 0.125, 0.375]
-    frame = pd.DataFrame({"c": ["a", None, "b", "a"] * 5, "y": [1, None, 0, 3] * 5})
-    result = ENCODER.encode(saved(title + frame.to_csv(index=False))).run()
-    assert values(result) == pytest.approx(values(ENCODER.encode(frame).run()))
 
 
 def test_a_title_line_changes_no_cell():
@@ -332,6 +329,8 @@ def test_a_query_is_read_once():
     pq.write_table(pa.table({"id": range(5000), "c": range(5000), "y": 5000 * [1]}), "in.parquet")
     result = sqlte.Encoder("y", "c", key="id").encode({"query": "FROM 'in.parquet' USING SAMPLE 1000"}).run()
     assert values(result) == [1] * 1000
+    with pytest.raises(sqlte.Error, match="one SELECT"):
+        ENCODER.mapping({"query": "FROM 'in.parquet'; SELECT 1"}).run()
 
 
 @pytest.mark.parametrize(

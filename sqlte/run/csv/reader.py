@@ -16,6 +16,7 @@ from sqlte.run import duck
 DELIMITERS = (",", ";", "\t", "|")
 _HEADER_LINES = 100
 _CELL_BYTES = 2_000_000
+_TRAINING = {"target", "train_where", "weight", "trials"}  # the settings under which a target's column may be wanted
 _KEPT_SPACE = "\ud800"  # no decoded text holds it
 
 
@@ -35,6 +36,8 @@ class Csv:
         self.names = [name or f"column{position}" for position, name in enumerate(names)]
         self.unnamed = [name for name, given in zip(self.names, names, strict=True) if not given]
         self._check_names(wanted)
+        # Each row to score gets a value. Among training rows, one of empty cells is a spreadsheet's blank line.
+        self._keeps_empty_rows = len(names) == 1 or not _TRAINING.intersection(wanted.values())
         # Separators that end the header are strays, which the rows need not repeat.
         self._least_cells = max(position for position, name in enumerate(names, 1) if name)
 
@@ -109,7 +112,7 @@ class Csv:
                 raise Error(f"columns {first} and {position} are both named {shown(name)}; rename one", where)
 
     def records(self) -> Iterator[tuple[int, list[str]]]:
-        """The rows, each with the line on which it starts. A blank line is none, but a line of delimiters is one."""
+        """The rows, each with the line on which it starts."""
         with self._open() as file:
             lines: Iterable[str] = islice(file, self.header_line, None)
             if not self._spaced and self.delimiter != " ":
@@ -127,7 +130,7 @@ class Csv:
                             f"; quote cells that hold {shown(self.delimiter)}, and remove lines that are not rows",
                             f"{self.title}, line {line}",
                         )
-                    if filled or len(cells) > 1 or width == 1:
+                    if filled or (self._keeps_empty_rows and (len(cells) > 1 or width == 1)):
                         yield line, (cells + [""] * width)[:width]
                     line = self.header_line + reader.line_num + 1
             except csv.Error as error:
@@ -146,8 +149,11 @@ class Csv:
                 writer.writerows(cells for _, cells in self.records())
         columns = ", ".join(f"{duck.literal(name)}: 'VARCHAR'" for name in self.names)
         path, header = tidy_path or self.path, bool(tidy_path or self.header_line)
+        cells = list(map(duck.name, self.names))
+        filled = f"CASE WHEN {cells[0]} > '!' THEN TRUE ELSE TRIM(CONCAT({', '.join(cells)})) <> '' END"
         return (
             f"SELECT * FROM read_csv({duck.path(path)}, auto_detect = false, header = {header},"
             f" delim = {duck.literal(self.delimiter)}, quote = '\"', escape = '\"', hive_partitioning = false,"
             f" compression = '{'gzip' if path.lower().endswith('.gz') else 'none'}', columns = {{{columns}}})"
+            + ("" if self._keeps_empty_rows else f" WHERE {filled}")
         )

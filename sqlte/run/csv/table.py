@@ -93,14 +93,13 @@ class CsvFiles(Contents):
             raise Error("the header stands here again; remove it, or read the parts with a pattern", self.place(row))
 
     def _refuse_totals(self, names: list[str]) -> None:
-        """A spreadsheet's last row of totals would pass for data. Empty rows may follow it."""
-        count = sum(count for _, count in self.loaded)
-        start = max(count - 100, 0)
-        pick = f"OFFSET {start}" if "rowid" in map(str.lower, names) else f"WHERE rowid >= {start}"
-        filled = [(row, cells) for row, cells in enumerate(self._rows(f"FROM {TABLE} {pick}"), start) if any(cells)]
-        for row, (first, *others) in filled[-1:]:
+        """A spreadsheet's last row of totals would pass for data."""
+        last = sum(count for _, count in self.loaded) - 1
+        pick = f"OFFSET {max(last, 0)}" if "rowid" in map(str.lower, names) else f"WHERE rowid = {last}"
+        for first, *others in self._rows(f"FROM {TABLE} {pick}"):
             if re.fullmatch(r"(grand )?totals?:?", (first or "").strip().lower()) and None in others:
-                raise Error(f"the last row, {shown(first)}, looks like a sum of the others; remove it", self.place(row))
+                problem = f"the last row, {shown(first)}, looks like a sum of the others; remove it"
+                raise Error(problem, self.place(last))
 
 
 def _check_options(file: File) -> None:

@@ -72,6 +72,10 @@ class Source(ABC):
     def stored(self, name: str) -> str:
         return "t." + text.quoted(self.dialect.name, name)
 
+    def everything(self) -> list[tuple[str, str]]:
+        """The name and SQL of every column."""
+        return [(name, self.stored(name)) for name in self.columns]
+
     def find(self, name: str, place: str) -> str:
         """The input's spelling of a name: the same, or else the only one that differs just in case."""
         if name in self.columns:
@@ -85,9 +89,16 @@ class Source(ABC):
         """A column setting as SQL, with its values as they are stored."""
         if name := expressions.sole_name(column):
             return self.stored(self.find(name, column.place))
-        sql = expressions.expression(self.dialect.name, column, lambda node: self.in_expression(node, column.place))
+        sql = self.translated(column)
         self.kind(sql, column.place)
         return sql
+
+    def translated(self, column: Column) -> str:
+        """An expression in the source's dialect."""
+        place = column.place
+        return expressions.expression(
+            self.dialect.name, column, lambda node: self.in_expression(node, place), lambda sql: self.kind(sql, place)
+        )
 
     def in_expression(self, node: exp.Column, place: str) -> str:
         return self.stored(self.find(node.name, place))
@@ -99,6 +110,7 @@ class Source(ABC):
 
     def some(self, sql: str, condition: str, count: int = 1, distinct: bool = False) -> list[Any]:
         """Values of `sql` from rows that meet the condition."""
-        top, limit = (f"TOP {count} ", "") if self.dialect.name == "tsql" else ("", f" LIMIT {count}")
-        query = f"SELECT {'DISTINCT ' * distinct}{top}{sql} AS sqlte_value FROM {self.relation} AS t WHERE {condition}"
-        return [row[0] for row in self.rows(query + limit)]
+        query = f"{sql} AS sqlte_value FROM {self.relation} AS t WHERE {condition}"
+        if distinct:
+            query = f"sqlte_value FROM (SELECT DISTINCT {query}) AS sqlte_values"
+        return [row[0] for row in self.rows(self.dialect.first_rows.format(query, count))]

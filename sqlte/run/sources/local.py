@@ -85,7 +85,3 @@ class LocalSource(Source):
 
     def position(self, row: int) -> str:
         return f"row {row + 1} of {self.title}"
-
-    def everything(self) -> list[tuple[str, str]]:
-        """The name and SQL of every column."""
-        return [(name, self.stored(name)) for name in self.columns]

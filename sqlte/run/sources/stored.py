@@ -26,6 +26,12 @@ class StoredRows(Contents):
             if not file.query and not table and len(tables) != 1:
                 raise Error(f"name a table with --table; {suggestion('', tables)}", title)
             table = table or next(iter(tables), None)
-        relation = text.relation(DUCKDB, {"query": file.query} if file.query else table)
+        query = _checked(connection, file.query) if file.query else f"FROM {text.relation(DUCKDB, table)}"
         with duck.fully_optimized(connection):
-            connection.execute(f"CREATE TABLE {TABLE} AS SELECT * FROM {relation}")
+            connection.execute(f"CREATE TABLE {TABLE} AS {query}")
+
+
+def _checked(connection: duck.Connection, query: str) -> str:
+    if [statement.type.name for statement in connection.extract_statements(query)] != ["SELECT"]:
+        raise Error("expected one SELECT", "query")
+    return query
