@@ -3,7 +3,7 @@
 import re
 
 _URL = re.compile(r"[A-Za-z][\w+.:-]*://")
-_IN_ADDRESS = re.compile(r"(://[^:/\s]*:).*(?=@)")  # up to the last @, since a password may hold any character
+_IN_ADDRESS = re.compile(r"(://?[^:/\s]*:).*(?=@)")  # up to the last @, since a password may hold any character
 _IN_OPTIONS = re.compile(r"""(?i)((?:password|passwd|pwd|secret|token|_key)\w*(?:=|%3D))(?:\{.*?\}|'.*?'|[^&;\s"]+)""")
 
 
