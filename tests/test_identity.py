@@ -99,12 +99,12 @@ def test_values_have_one_spelling(engine, table_name):
 
 
 def test_text_spells_a_number_or_none(engine, table_name):
-    spelled = {"0412": 412, " -1.50 ": -1.5, "+.5e1": 5, "7.": 7} | dict.fromkeys(["", "1a", "NaN", "0x1", "1 2", "."])
+    spelled = {"-1.50": -1.5, "5e-01": 0.5, "7.0": 7} | dict.fromkeys(["", " 1", "1a", "NaN", "0x1", "1 2", "."])
     template = engine.database.dialect.spelled_number
     literals = {each: template.format(text.string_literal(engine.dialect, each)) for each in spelled}
     found = select(engine, table_name, literals | each_column(template, TEXTS))
     assert {each: found[each][0] for each in spelled} == spelled
-    assert (found["blind"], found["digits"]) == ([None] * 7, [412, 412, 1, 1, 9.9, 0, None])
+    assert (found["blind"], found["digits"]) == ([None] * 7, [None, 412, 1, 1, 9.9, 0, None])
 
 
 def test_a_key_hashes_as_its_spelling(engine, table_name):

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 TEXT_TIME = "'sqlte: time holds text; cast it to a date, a timestamp or a number'"
 
-# What `spelled_number` takes. Its exponent has two digits, so that no cast overflows.
-NUMBER = "'^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?)? *$'"
+# A number as programs print it: 7.0 or 1e-05, but not 007. The exponent is such that no cast overflows.
+NUMBER = "'^-?((0|[1-9][0-9]*)([.][0-9]+)?|[1-9]([.][0-9]+)?[eE][-+]?[12]?[0-9]?[0-9])$'"
 SAVEPOINT = ("SAVEPOINT {0}", "ROLLBACK TO SAVEPOINT {0}", "RELEASE SAVEPOINT {0}")
 TOUCH = "UPDATE {0} SET sqlte_n = 0 WHERE sqlte_count = 0"  # changes nothing, but counts as writing
 DROP_AND_RENAME = ("DROP TABLE {table}", "ALTER TABLE {draft} RENAME TO {name}")
@@ -72,7 +72,8 @@ class Dialect:
     # A value as text that compares exactly, or NULL. A boolean is 1 or 0, a date is ISO, and a number is plain decimal
     # with no trailing zeros; a float below 1e-4 or from 1e15 may have an exponent.
     spelling: str = ""
-    spelled_number: str = ""  # the double that the text {0} spells, or NULL; never an error
+    spelled_number: str = ""  # the double that the text {0} spells, if it fits NUMBER, or else NULL
+    padded: bool = False  # whether = ignores trailing spaces, so that two spellings need an end marker
 
     # Numbers.
     finite: str = "{1} BETWEEN -1e308 AND 1e308"  # {0} is the column, {1} the column as a double
@@ -103,7 +104,6 @@ class Dialect:
     condition_values: bool = True  # whether a condition may stand where a value does
     boolean_categories: bool = True  # whether `key` takes a boolean
     subqueries: bool = True  # whether an expression that holds one can be grouped by and joined on
-    decimal_division: bool = False  # whether / keeps only a few decimals of a quotient of integers
     shadowing_aliases: bool = False  # whether an output's name hides a table's
 
     # Statements.

@@ -36,7 +36,7 @@ CLICKHOUSE = Dialect(
         "toTypeName({0}) LIKE '%Date%', 'date', 'number')",
     ),
     spelling=_SPELLING,
-    spelled_number=lines("if(match({0},", NUMBER + "), toFloat64OrNull(trim({0})), NULL)"),
+    spelled_number=lines("if(match({0},", NUMBER + "), toFloat64OrNull({0}), NULL)"),
     floor_div=lines("(toInt64(intDiv({0}, {1}))", "- (toInt64(intDiv({0}, {1})) * {1} > {0}))"),
     whole="toInt64({0})",
     sha256=lines(

@@ -56,7 +56,7 @@ MYSQL = Dialect(
         "WHEN {0} LIKE '____-__-__' THEN 'date' ELSE 'number' END",
     ),
     spelling=_SPELLING,
-    spelled_number=lines("IF(CONVERT({0} USING utf8mb4)", f"REGEXP {NUMBER}, CAST(TRIM({{0}}) AS DOUBLE), NULL)"),
+    spelled_number=lines("IF(CONVERT({0} USING utf8mb4)", f"REGEXP {NUMBER}, CAST({{0}} AS DOUBLE), NULL)"),
     floor_div="CAST(FLOOR(({0} + 0.00000000000000000000) / {1}) AS SIGNED)",  # a quotient has its dividend's decimals
     whole="CAST({0} AS SIGNED)",
     sha256=lines("CAST(CONV(SUBSTR(SHA2(CONCAT('{1}:',", _SPELLING + "), 256), 1, 8), 16, 10) AS SIGNED)"),

@@ -33,8 +33,9 @@ SQLITE = Dialect(
         "WHEN {0} = CAST(PRINTF('%!.16g', {0}) AS REAL) THEN PRINTF('%!.16g', {0})",
         "ELSE PRINTF('%!.17g', {0}) END COLLATE BINARY",
     ),
-    # Beside a number, text is read as a number only if all of it is one.
-    spelled_number="CASE WHEN CAST({0} AS REAL) = +{0} THEN CAST({0} AS REAL) END",
+    spelled_number=lines(  # it has no regular expressions, but JSON writes numbers the same way
+        "CASE WHEN {0} GLOB '[-0-9]*' AND {0} GLOB '*[0-9]' AND JSON_VALID({0})", "THEN CAST({0} AS REAL) END"
+    ),
     finite="{0} BETWEEN CAST(-1e308 AS REAL) AND CAST(1e308 AS REAL)",  # a cast would make 0 of any text
     microseconds=_MICROSECONDS,
     from_microseconds=lines(

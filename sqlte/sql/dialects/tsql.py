@@ -47,7 +47,11 @@ TSQL = Dialect(
         f"WHEN {_TEXT} LIKE '____-__-__' THEN 'date' ELSE 'number' END",
     ),
     spelling=_SPELLING,
-    spelled_number="CASE WHEN {0} LIKE '%[0-9]%' THEN TRY_CAST({0} AS FLOAT) END",  # it takes '' for 0
+    spelled_number=lines(  # it has no regular expressions, but JSON writes numbers the same way
+        "CASE WHEN {0} LIKE '[-0-9]%' AND {0} LIKE '%[0-9]' AND ISJSON('[' + {0} + ']') = 1",
+        "THEN TRY_CAST({0} AS FLOAT) END",
+    ),
+    padded=True,
     count="COUNT_BIG",
     ln="LOG",
     sha256=lines(
