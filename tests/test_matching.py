@@ -63,6 +63,7 @@ def outcome(score):
         ([-0.0, 1.5], [0, 1], [FIRST, PRIOR]),
         (singles(0.1, 0.2), [0.1, 0.2, 0.3], [FIRST, SECOND, PRIOR]),
         ([0.1, 0.2], singles(0.1, 0.2), [FIRST, SECOND]),
+        (singles(0.1, 0.2), singles(0.1, 0.2).to_pylist(), [FIRST, SECOND]),
         ([BIG, BIG + 1], [float(BIG), 0.5], [REFUSED, PRIOR]),
         ([BIG, BIG + 1], [str(BIG + 1), f"{BIG}.0"], [SECOND, REFUSED]),
         ([float(BIG), 1.0], [BIG + 1, 1], [REFUSED, SECOND]),

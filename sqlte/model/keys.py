@@ -36,7 +36,11 @@ class Keys:
 
     def index(self, among_text: bool) -> "_Index":
         if among_text not in self._indexes:
-            self._indexes[among_text] = _Index(self.candidates, among_text)
+            index = _Index(self.candidates, among_text)
+            if self.array.type == pa.float32():  # libraries hand 0.1 over as 0.10000000149011612
+                for widened, key in zip(self.array.to_pylist(), meaning.plain_values(self.array), strict=True):
+                    index.keys.setdefault(widened, [key])
+            self._indexes[among_text] = index
         return self._indexes[among_text]
 
     def find(self, value: Any) -> Any:

@@ -178,8 +178,9 @@ def as_stored(column: Any) -> Any:
     doubles = column if kind == pa.float64() else column.cast(pa.string()).cast(pa.float64())
     doubles = pc.add(pc.if_else(pc.is_nan(doubles), None, doubles), 0.0)  # -0 becomes 0
     limit = meaning.EXACT_IN_FLOAT32 if kind == pa.float32() else meaning.EXACT_IN_DOUBLE
-    if (pc.max(pc.abs(doubles)).as_py() or 0) >= limit:
-        return doubles if kind == pa.float64() else column
-    if pa.types.is_decimal(kind) and pc.count_distinct(doubles) != pc.count_distinct(column):
+    is_large = (pc.max(pc.abs(doubles)).as_py() or 0) >= limit
+    if pa.types.is_decimal(kind) and (is_large or pc.count_distinct(doubles) != pc.count_distinct(column)):
         return column
-    return doubles.cast(pa.int64()) if pc.all(pc.equal(doubles, pc.floor(doubles)), min_count=0).as_py() else doubles
+    if not is_large and pc.all(pc.equal(doubles, pc.floor(doubles)), min_count=0).as_py():
+        return doubles.cast(pa.int64())
+    return doubles.cast(pa.float32(), safe=False) if kind == pa.float32() else doubles

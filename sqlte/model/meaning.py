@@ -11,7 +11,7 @@ import pyarrow as pa
 from sqlte.run.sources.values import frame_value, interval_text
 
 MISSING_WORDS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "None")
-BOOLEAN_WORDS = {"true": 1, "false": 0}
+BOOLEAN_WORDS = {"true": 1, "True": 1, "TRUE": 1, "false": 0, "False": 0, "FALSE": 0}
 EXACT_IN_DOUBLE, EXACT_IN_FLOAT32 = 2**53, 2**24
 
 # All text that `spelled` may read matches this, in Python's and in Arrow's regular expressions.
@@ -20,7 +20,7 @@ MAY_SPELL = r"(?i)^ *[-+.0-9(\[]|^ *(inf|infinity|true|false|na|n/a|#n/a|<na>|nu
 _WHOLE = re.compile(r" *[-+]?\d{1,99} *", re.ASCII)
 _NUMBER = re.compile(r" *[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity) *", re.ASCII | re.IGNORECASE)
 # As programs print numbers. 0412, +1 and 12e3 are more likely to be codes.
-_PRINTED = re.compile(r"-?((0|[1-9]\d*)(\.\d+)?|[1-9](\.\d+[eE][-+]?|[eE][-+])\d+)", re.ASCII)
+_PRINTED = re.compile(r"-?((0|[1-9]\d*)(\.\d+)?|[1-9](\.\d+)?[eE][-+]?[12]?\d?\d)", re.ASCII)
 _TIME = re.compile(r"\d{4}-\d\d-\d\d([T ].+)?", re.ASCII)
 
 
@@ -79,8 +79,8 @@ def spelled(text: str, among_text: bool) -> Any:
         return None
     if (_PRINTED if among_text else _NUMBER).fullmatch(text):
         return int(text) if _WHOLE.fullmatch(text) else stands_for(_float(float(text), EXACT_IN_DOUBLE))
-    if text.lower() in BOOLEAN_WORDS:
-        return BOOLEAN_WORDS[text.lower()]
+    if text in BOOLEAN_WORDS:
+        return BOOLEAN_WORDS[text]
     if among_text:
         return interval_text(text)
     if _TIME.fullmatch(text):

@@ -217,7 +217,12 @@ class Model:
         check_mapping(spec)
         count = "n" if spec.weight or spec.trials else "CAST(n AS BIGINT)"
         sql = render("mapping", self._over_sums(connection, feature, spec))
-        return f"SELECT * REPLACE ({count} AS n) FROM ({sql}) ORDER BY ALL"
+        shown_as = [f"{count} AS n"]
+        for column in feature.key:
+            if self.sums.keys(column).array.type == pa.float32():
+                name = duck.name(column.name)
+                shown_as.append(f"CAST(CAST({name} AS VARCHAR) AS DOUBLE) AS {name}")
+        return f"SELECT * REPLACE ({', '.join(shown_as)}) FROM ({sql}) ORDER BY ALL"
 
     def _lookup(self, feature: Feature) -> FeatureLookup:
         """Each level's values are those of `apply` for a feature that ends at that level."""
