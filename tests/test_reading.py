@@ -325,6 +325,19 @@ def test_rows_keep_their_order_across_batches(given, ending):
     assert np.array_equal(written["y"], written["c_te"])
 
 
+@pytest.mark.parametrize("ending", ["csv", "tsv"])
+def test_late_cells_are_quoted_where_they_need_it(ending, monkeypatch):
+    monkeypatch.setattr("sqlte.run.streams.BATCH_ROWS", 1)
+    notes = ["x", "plain", "", None, "a,b", "a\tb", 'say "hi"', "two\nlines", "cr\r", " é "]
+    amounts = [1.0, -2.0, 1e-7, 1e22, 0.1, None, float("inf"), -0.0, 1 / 3, 5e-324]
+    table = pa.table({"c": ["a"] * 2048 * 10, "note": np.repeat(notes, 2048), "amount": np.repeat(amounts, 2048)})
+    pq.write_table(table, "in.parquet")
+    ENCODER.fit(pa.table(SMALL)).write("in.parquet", f"out.{ending}")
+    options = "allow_quoted_nulls = false, quote = '\"', escape = '\"', new_line = '\\n'"
+    written = duckdb.sql(f"SELECT * EXCLUDE c_te FROM read_csv('out.{ending}', {options})").to_arrow_table()
+    assert written.equals(table)
+
+
 def test_a_query_is_read_once():
     pq.write_table(pa.table({"id": range(5000), "c": range(5000), "y": 5000 * [1]}), "in.parquet")
     result = sqlte.Encoder("y", "c", key="id").encode({"query": "FROM 'in.parquet' USING SAMPLE 1000"}).run()

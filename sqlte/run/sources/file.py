@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from sqlte.errors import Error, shown
 from sqlte.inputs import File, suffix
-from sqlte.run import duck, output
+from sqlte.run import duck, output, streams
 from sqlte.run.contents import Contents
 from sqlte.run.csv import labels as csv_labels
 from sqlte.run.csv import retype, times, usage
@@ -208,20 +208,20 @@ class FileSource(LocalSource):
         through_arrow = all(
             kind_of(each) != "other" and each not in _CHANGED_BY_ARROW for each in self._scanned.values()
         )
-        if (through_arrow and output.can_stream(path)) or (to_parquet and self.contents.unchanged(1)):
-            return output.stream(self.connection, self._stream(outputs, typed, unchanged=to_parquet), path)
+        if (through_arrow and streams.can_write(path)) or (to_parquet and self.contents.unchanged(1)):
+            return streams.write(self.connection, self._stream(outputs, typed, unchanged=to_parquet), path)
         columns = self._passed(self.columns, typed) + [f"e.{duck.name(name)}" for name in outputs]
         self.write(f"SELECT {', '.join(columns)} FROM {self.contents.scan} AS t POSITIONAL JOIN {_ADDED} AS e", path)
 
     def _stream(self, outputs: Sequence[str], typed: bool, unchanged: bool) -> pa.RecordBatchReader:
         """The input's rows with the outputs, in batches of a bounded size."""
-        rows = max(min(output.BATCH_ROWS, output.BATCH_CELLS // (len(self.columns) + len(outputs))), 2048)
+        rows = max(min(streams.BATCH_ROWS, streams.BATCH_CELLS // (len(self.columns) + len(outputs))), 2048)
         stream = duck.batches(self.connection, f"SELECT {', '.join(map(duck.name, outputs))} FROM {_ADDED}", rows)
         own = self.contents.unchanged(rows) if unchanged else None
         if scanned := self._passed(self.columns[len(own.schema) if own else 0 :], typed):
             sql = f"SELECT {', '.join(scanned)} FROM {self.contents.scan} AS t"
-            stream = output.side_by_side(duck.batches(self.connection, sql, rows), stream)
-        return output.side_by_side(own, stream) if own else stream
+            stream = streams.side_by_side(duck.batches(self.connection, sql, rows), stream)
+        return streams.side_by_side(own, stream) if own else stream
 
     def _passed(self, names: Sequence[str], typed: bool) -> list[str]:
         """Columns as they pass through. With `typed`, text cells get their own type where that loses nothing."""

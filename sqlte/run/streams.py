@@ -1,0 +1,145 @@
+"""Writing rows that come in batches: in their order, on several cores, and in bounded memory."""
+
+import os
+import shutil
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlte import atomic
+from sqlte.errors import Error, os_reason
+from sqlte.inputs import suffix
+from sqlte.run import duck, output
+
+BATCH_ROWS = 122_880  # one of DuckDB's row groups
+BATCH_CELLS = 2_000_000
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+
+
+def can_write(path: str) -> bool:
+    return suffix(path) != ".json"  # one array cannot be put together from parts
+
+
+def write(connection: duck.Connection, rows: pa.RecordBatchReader, path: str) -> None:
+    """Write rows as they come, in their order, holding only a few batches at a time."""
+    output.options(path)
+    with atomic.replacing(path) as draft:
+        try:
+            if suffix(path) == ".parquet":
+                _write_parquet(rows, draft)
+            else:
+                _write_in_parts(connection, rows, draft, path)
+        except duckdb.IOException as error:
+            raise Error(f"cannot write it: {os_reason(error)}", path) from None
+
+
+def _write_parquet(rows: pa.RecordBatchReader, path: str) -> None:
+    """Arrow writes it, so that every type stays what it is."""
+    import pyarrow.parquet as pq
+
+    with pq.ParquetWriter(path, rows.schema) as writer:
+        for table in _ahead(_tables(rows)):
+            writer.write_table(table)
+
+
+def _write_in_parts(connection: duck.Connection, rows: pa.RecordBatchReader, draft: str, path: str) -> None:
+    """Each core writes one part as text at a time, and the parts are appended in order."""
+    how, delimiter = output.options(path), _DELIMITERS.get(suffix(path))
+
+    def write_part(number: int, table: pa.Table, cursor: duck.Connection) -> str:
+        part, headless = f"{draft}.{number}", ", HEADER false" if number and delimiter else ""
+        with cursor:
+            if delimiter:
+                table = pa.table(list(map(_doubles_as_text, table.columns)), table.column_names)
+            if not (headless and delimiter and "gzip" not in how and _wrote_unquoted(table, part, delimiter)):
+                cursor.register("sqlte_part", table)
+                cursor.execute(f"COPY sqlte_part TO {duck.literal(part)} ({how}{headless})")
+        return part
+
+    def append(part: str) -> None:
+        with open(part, "rb") as written:
+            shutil.copyfileobj(written, file)
+        os.remove(part)
+
+    started: deque[Future[str]] = deque()
+    with open(draft, "wb") as file, ThreadPoolExecutor(pa.cpu_count()) as pool:
+        for number, table in enumerate(_tables(rows)):
+            started.append(pool.submit(write_part, number, table, connection.cursor()))
+            if len(started) > pa.cpu_count():
+                append(started.popleft().result())
+        for each in started:
+            append(each.result())
+
+
+def _doubles_as_text(column: pa.ChunkedArray) -> Any:
+    """Printing a double is slow, and encodings repeat, so each is printed once."""
+    if column.type != pa.float64():
+        return column
+    encoded = column.combine_chunks().dictionary_encode()
+    printed = encoded.dictionary.cast(pa.string())
+    whole = pc.ascii_is_decimal(pc.ascii_ltrim(printed, "-"))
+    return pc.if_else(whole, pc.binary_join_element_wise(printed, ".0", ""), printed).take(encoded.indices)
+
+
+def _wrote_unquoted(table: pa.Table, path: str, delimiter: str) -> bool:
+    """Arrow writes text four times as fast as DuckDB, but quotes all cells or none. It refuses one that needs it."""
+    import pyarrow.csv
+
+    for column in table.columns:
+        is_text = column.type == pa.string() and pc.min(pc.binary_length(column)).as_py() != 0  # "" needs quotes too
+        if not is_text and not pa.types.is_integer(column.type):
+            return False
+    options = pyarrow.csv.WriteOptions(include_header=False, delimiter=delimiter, quoting_style="none", batch_size=4096)
+    try:
+        pyarrow.csv.write_csv(table, path, options)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _tables(rows: pa.RecordBatchReader) -> Iterator[pa.Table]:
+    """The rows in pieces that are worth a row group or a query. There is at least one."""
+    group: list[pa.RecordBatch] = []
+    count = 0
+    for batch in rows:
+        if count >= BATCH_ROWS or count * len(rows.schema) >= 4 * BATCH_CELLS:
+            yield pa.Table.from_batches(group)
+            group, count = [], 0
+        group.append(batch)
+        count += len(batch)
+    yield pa.Table.from_batches(group, rows.schema)
+
+
+def _ahead(items: Iterator[Any]) -> Iterator[Any]:
+    """The same items, each made by another thread while the one before it is in use."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+
+
+def side_by_side(left: pa.RecordBatchReader, right: pa.RecordBatchReader) -> pa.RecordBatchReader:
+    """The columns of two streams of the same rows, in the left one's batches."""
+    schema = pa.schema([*left.schema, *right.schema], left.schema.metadata)
+    changed = Error("the input changed while it was read; run again")
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        waiting = right.schema.empty_table()
+        for batch in left:
+            while len(waiting) < len(batch):
+                if (more := next(right, None)) is None:
+                    raise changed
+                waiting = pa.concat_tables([waiting, pa.Table.from_batches([more])])
+            for part in waiting.slice(0, len(batch)).combine_chunks().to_batches()[: len(batch)]:
+                yield pa.RecordBatch.from_arrays(batch.columns + part.columns, schema=schema)
+            waiting = waiting.slice(len(batch))
+        if len(waiting) or any(map(len, right)):
+            raise changed
+
+    return pa.RecordBatchReader.from_batches(schema, batches())
