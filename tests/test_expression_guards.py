@@ -4,7 +4,7 @@ import pytest
 
 import sqlte
 from sqlte.spec import Column
-from sqlte.sql import expressions
+from sqlte.sql import expressions, sampling
 
 
 @pytest.mark.parametrize(
@@ -59,4 +59,4 @@ def test_refused_expressions(words, expr):
     ],
 )
 def test_sampled_queries(dialect, query, sampled):
-    assert expressions.is_sampled(query, dialect) == sampled
+    assert sampling.is_sampled(query, dialect) == sampled

@@ -1,6 +1,5 @@
 """Users' expressions: what they read, and their form in each dialect."""
 
-import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -12,19 +11,12 @@ from sqlglot.errors import ParseError, SqlglotError
 from sqlte.errors import Error, first_line, shown
 from sqlte.spec import Column
 from sqlte.sql.dialects import DIALECTS
+from sqlte.sql.sampling import is_sampled
 from sqlte.sql.translation import RULES, kinds
 from sqlte.sql.translation.forms import FORMS
 from sqlte.sql.translation.writer import Writer, verbatim, with_bits
 
 _INPUT = "t"  # what every query calls its input
-_PER_CALL = re.compile(
-    r"rand(om|n|str|32|64|canonical|constant|uniform|normal|_canonical)?|random_(bytes|normal)|random(blob|string)"
-    r"|uniform|shuffle|(array_?|list_)shuffle|crypt_gen_random|setseed"
-    r"|uuid(v[47]|_short|_string|_generate_v[14])?|gen_random_(uuid|bytes)|generate_?uuid(v[47])?|new(sequential)?id"
-    r"|nextval|currval|setval|seq[1248]|monotonically_increasing_id|rownumberin(allblocks|block)|spark_partition_id"
-    r"|clock_timestamp|timeofday|nowinblock|current_query(_id)?|current_(connection|transaction)_id"
-)
-_SAMPLING_METHODS = ("bernoulli", "system", "block", "row", "reservoir")
 
 
 @lru_cache(maxsize=1024)
@@ -42,7 +34,7 @@ def _parsed(sql: str, place: str) -> Any:
         if isinstance(node, exp.Column) and isinstance(node.this, exp.Identifier):
             _mark_fields(node)
     tree = root.this.pop()
-    if _varies(sql, "duckdb"):
+    if is_sampled(sql, "duckdb"):
         raise Error(f"{shown(sql)} is random, and a query reads its input more than once; use id % 10", place)
     if any(map(_reads_unnamed, tree.walk())):
         raise Error(f"{shown(sql)} reads columns without naming them; name each one", place)
@@ -59,29 +51,6 @@ def _mark_fields(column: exp.Column) -> None:
     first, *fields = parts[1:] if len(parts) > 1 and parts[0].name.casefold() == _INPUT else parts
     if fields:
         column.replace(exp.Dot.build([exp.Paren(this=exp.Column(this=first)), *fields]))
-
-
-def _varies(sql: str, dialect: str) -> bool:
-    """Judged by the words alone, since a warehouse takes queries that sqlglot cannot parse."""
-    tokens = sqlglot.tokenize(sql, read=dialect)
-    words = ["'" if token.token_type.name in ("STRING", "IDENTIFIER") else token.text.lower() for token in tokens]
-    for before, word, after, then in zip(["", *words], words, [*words[1:], ""], [*words[2:], "", ""], strict=False):
-        if after == "(" and _PER_CALL.fullmatch(word):
-            return True
-        if word == "tablesample" or (before, word) == (".", "nextval"):
-            return True
-        sized = after == "(" or after[:1].isdigit() or (after in _SAMPLING_METHODS and then == "(")
-        if word == "sample" and (before == "using" or sized):
-            return True
-    return False
-
-
-def is_sampled(query_text: str, dialect: str) -> bool:
-    """Whether a query may give other rows each time that it is read."""
-    try:
-        return _varies(query_text, dialect)
-    except SqlglotError as error:
-        raise Error(f"cannot read {shown(query_text)}: {first_line(error)}", "query") from None
 
 
 def _reads_unnamed(node: Any) -> bool:
