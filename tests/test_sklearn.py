@@ -9,7 +9,7 @@ import sklearn
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, ShuffleSplit, StratifiedKFold, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
@@ -112,3 +112,65 @@ def test_the_target_among_the_features_is_refused():
     frame = X.assign(clicked=y)
     with pytest.raises(sqlte.Error, match='"clicked" is the target'):
         TargetEncoder().fit_transform(frame, frame["clicked"])
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        X["zip"],
+        X["screen"],
+        X["zip"].astype("category"),
+        (X["zip"].str.len() / 10).astype("float32"),
+        X["zip"] > "z3",
+        pd.cut(X["zip"].str.len(), [0, 2, 3]),
+        pd.to_datetime(X["zip"].str.len(), unit="D", utc=True),
+    ],
+    ids=lambda column: str(column.dtype),
+)
+def test_a_row_alone_scores_as_among_many(column):
+    frame = pd.DataFrame({"c": column, "d": np.arange(300) % 140})
+    transformer = TargetEncoder(["c", ["c", "d"], {"columns": "d", "parents": ["c"]}]).fit(frame[:100], y[:100])
+    alone = [transformer.transform(frame[row : row + 1]) for row in range(95, 125)]
+    assert np.allclose(np.vstack(alone), transformer.transform(frame)[95:125], 0, 1e-12)
+    with pytest.raises(ValueError, match="feature names"):
+        transformer.transform(frame[["d", "c"]][:1])
+
+
+def test_a_splitter_makes_the_folds():
+    cv = StratifiedKFold(3, shuffle=True, random_state=0)
+    folds = np.zeros(300, dtype=int)
+    for number, (_, test) in enumerate(cv.split(X, y)):
+        folds[test] = number
+    wanted = sqlte.Encoder("y", "zip", fold="f").encode(X.assign(y=y, f=folds)).run()
+    assert np.allclose(TargetEncoder(["zip"], cv=cv).fit_transform(X, y), wanted[["zip_te"]])
+    halves = TargetEncoder(cv=GroupKFold(2), smoothing=0).fit_transform(SMALL, LABELS, groups=[0, 1] * 4)
+    assert halves[:4, 0].tolist() == [0.5, 1, 0.5, 1]
+
+
+@pytest.mark.filterwarnings("ignore:The groups parameter")
+@pytest.mark.parametrize(
+    ("parameters", "groups", "message"),
+    [
+        ({"cv": TimeSeriesSplit(3)}, None, "pass time"),
+        ({"cv": ShuffleSplit(3, random_state=0)}, None, "each row once"),
+        ({"cv": KFold(3)}, np.arange(300) % 7, "one group in several folds"),
+        ({"cv": KFold(3), "folds": 3}, None, "folds"),
+        ({"cv": 3}, None, "set folds"),
+        ({"delay": 1}, None, "time"),
+    ],
+)
+def test_holdouts_that_cannot_be_honoured(parameters, groups, message):
+    with pytest.raises(sqlte.Error, match=message):
+        TargetEncoder(**parameters).fit_transform(X, y, groups=groups)
+
+
+@pytest.mark.parametrize("form", [pd.Series, pd.DatetimeIndex, list, lambda times: times.tz_localize(None).to_numpy()])
+def test_time_is_routed_through_a_pipeline(form):
+    times = pd.date_range("2024-01-01", periods=300, freq="h", tz="Asia/Tokyo")
+    with sklearn.config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(
+            TargetEncoder(["zip"], delay="2h").set_fit_request(time=True).set_transform_request(time=True)
+        )
+        routed = pipeline.fit_transform(X, y, time=form(times))
+    wanted = sqlte.Encoder("y", "zip", time="t", delay="2h").encode(X.assign(y=y, t=times)).run()
+    assert np.allclose(routed, wanted[["zip_te"]], equal_nan=True)
