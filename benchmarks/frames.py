@@ -12,7 +12,7 @@ from benchmarks import data, peers
 from benchmarks.data import FEATURES
 from benchmarks.timing import count, faster, seconds, within
 from examples import flights
-from sqlte.encoder import DEFAULT_GRID
+from sqlte.spec.table import DEFAULT_GRID
 
 
 def encoding(frame, features=FEATURES, **settings):

@@ -7,11 +7,12 @@ from sqlte.errors import Error
 from sqlte.inputs import File
 from sqlte.query import Query
 from sqlte.reference import smoothed_target_encode
+from sqlte.run.progress import progress
 
 if TYPE_CHECKING:
     from sqlte.model import Model
 
-__all__ = ["Encoder", "Error", "File", "Model", "Query", "smoothed_target_encode"]
+__all__ = ["Encoder", "Error", "File", "Model", "Query", "progress", "smoothed_target_encode"]
 
 
 def __getattr__(name: str) -> Any:

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 from sqlte.query import Encoding, Mapping, Query, Scoring, Tuning
 from sqlte.spec import parse, rules, values
+from sqlte.spec.table import DEFAULT_GRID
+from sqlte.sql import guards
 from sqlte.sql.plan import narrowed
 from sqlte.store import Store
 
 if TYPE_CHECKING:
     from sqlte.model import Model
 
-DEFAULT_GRID = (0, 1, 3, 10, 30, 100, 300)
-
 
 class Encoder:
     """Target encodings with one set of settings; docs/settings.md lists them.
 
     >>> encoder = Encoder(target="clicked", features=["zip", ["zip", "device"]], key="id")
-    >>> encoder.encode("analytics.events").sql("snowflake").startswith("WITH")
+    >>> "GROUP BY" in encoder.encode("analytics.events").sql("snowflake")
     True
 
     `data` is a table's name, `{"query": ...}`, a path, a `sqlte.File`, or a pandas, Polars or Arrow frame.
@@ -27,7 +27,7 @@ class Encoder:
 
     def __init__(self, target: Any = None, features: Any = None, **settings: Any) -> None:
         given = {"target": target, "features": features, **settings}
-        self.spec = parse(given)
+        self.spec = guards.settled(parse(given))
         self._settings: dict[str, Any] = values.plain(given)
 
     @classmethod
@@ -61,19 +61,19 @@ class Encoder:
         return Mapping(narrowed(self.spec, rules.find_feature(self.spec, feature)), data)
 
     def apply(self, data: Any, train: Any) -> Query:
-        """The rows of the table `data`, scored with the mappings of the table `train`."""
+        """The rows of `data`, scored from the training rows of `train`. With `time`, each as of its own."""
         return Scoring(self.spec, data, train)
 
     def tune(self, data: Any, grid: Iterable[float] = DEFAULT_GRID) -> Query:
         """The held-out loss of each feature for each m in `grid`, beside the constant prior, `auto` and WoE."""
         return Tuning(self.spec, data, values.grid(grid))
 
-    def fit(self, data: Any, batch: str | None = None) -> "Model":
-        """A model of a frame or a file, to score new rows with, to update and to store."""
+    def fit(self, data: Any, batch: str | None = None, **options: Any) -> "Model":
+        """A model of a frame, a file or, with `connection`, a table, to score new rows with, to update and to store."""
         from sqlte.model import Model
 
-        return Model.fit(self.settings, data, batch)
+        return Model.fit(self.settings, data, batch, **options)
 
     def store(self, name: str) -> Store:
         """A model kept in a warehouse, in one table of sums for each feature. Their names start with `name`."""
-        return Store(self.spec, name)
+        return Store(self.settings, name)

@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from datetime import date
 from difflib import get_close_matches
 
+from sqlte.passwords import hidden
+
 
 class Error(ValueError):
     """Bad settings or bad data. The message gives the place, the value and the fix."""
 
     def __init__(self, message: str, place: str = "") -> None:
-        super().__init__(f"{place}: {message}" if place else message)
+        super().__init__(f"{hidden(place)}: {hidden(message)}" if place else hidden(message))
         self.place = place
 
 
@@ -17,6 +19,7 @@ def shown(value: object, width: int = 60) -> str:
     """A user's value as a message quotes it."""
     text = f'"{value}"' if isinstance(value, str) and value.isprintable() else repr(value)
     text = str(value) if isinstance(value, date) else text
+    text = hidden(text)  # before it is cut
     return text if len(text) <= width else text[: width - 3] + "..."
 
 

@@ -64,7 +64,7 @@ def check(
         report = Report(len(source["target"]), tolerance(rows.spec, source))
         inputs, got = rows.result("encode", source, encoded)
         _compare(report, "encode", rows, source, inputs, got)
-        if encoded is None and not (spec.window and spec.as_of is None):
+        if encoded is None and not (spec.forgets and spec.as_of is None):
             _compare(report, "mapping", rows, source, *rows.result("apply", source))
     if leaks:
         _check_leaks(report, rows.spec, source)
@@ -100,7 +100,7 @@ class _Rows:
             roles |= {
                 name: f"toTimeZone({roles[name]}, 'UTC')" for name, kind in binding.kinds.items() if "stamp" in kind
             }
-        renamed = {column: Column(f"c{position}") for position, column in enumerate(spec.categories)}
+        renamed = {column: Column(f"c{position}", bins=column.bins) for position, column in enumerate(spec.categories)}
         self.sql = roles | {renamed[column].name: sql for column, sql in binding.categories.items()}
         self.shown = {name: name for name in roles} | {new.name: old.name for old, new in renamed.items()}
         features = [
@@ -127,7 +127,7 @@ class _Rows:
         """The rows that came out, and their encodings."""
         binding = self.binding
         origin = binding.source
-        query = binding.plan()
+        query = binding.plan(scored_time=binding.roles.get("time"))
         if isinstance(origin, LocalSource):
             table = origin.arrow(f"FROM ({render(macro, query | {'row': origin.row})}) ORDER BY 1")
             positions, *values = (column.to_pylist() for column in table.columns)
@@ -141,7 +141,7 @@ class _Rows:
                     'clickhouse mistakes an output named "t" for the table in this check; rename it', "features"
                 )
             outputs = ["t." + text.identifier(origin.dialect.name, name) for name in binding.spec.outputs()]
-            return self._fetch(render("parity", query | {"command": macro, "selected": self._selected(outputs)}))
+            return self._fetch(render("parity", query | {"wanted": macro, "selected": self._selected(outputs)}))
         built = TableSource(origin.database, encoded)
         outputs = [built.stored(built.find(name, "encoded")) for name in binding.spec.outputs()]
         return self._fetch(f"SELECT {self._selected(outputs)} FROM {built.relation} AS t")

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from sqlte.errors import Error
-from sqlte.inputs import is_table
+from sqlte.inputs import as_file, is_table
 from sqlte.spec import Spec
-from sqlte.sql import dialects, plan, text
+from sqlte.sql import dialects, guards, plan, text
 from sqlte.sql.dialects import Dialect
 from sqlte.sql.render import check_mapping, render
 
@@ -17,10 +17,14 @@ if TYPE_CHECKING:
 
 
 class Query:
-    """Print it with `sql`, get its result with `run`, or keep the result with `create` or `write`."""
+    """Print it with `sql`, get its result with `run`, or keep the result with `create` or `write`.
+
+    `summary` describes the rows of its last run.
+    """
 
     command: str  # whose settings and checks apply
     macro: str
+    summary: "Summary | None" = None
 
     def __init__(self, spec: Spec, data: Any) -> None:
         self.spec, self.data = spec, data
@@ -28,45 +32,57 @@ class Query:
     def sql(self, dialect: str = "duckdb", into: str | None = None) -> str:
         """The query's text, or with `into` that of a CREATE TABLE. A table needs no connection for this."""
         found = dialects.find(dialect)
-        if is_table(self.data):
-            query = self._unbound(found)
-        else:
-            from sqlte.run import job
-
-            with self._bound(None, None) as (binding, bound):
-                query = job.self_contained(binding, bound, found)
-        return render(self.macro, query | {"into": into and text.relation(found, into)})
+        return render(self.macro, self._printable(found) | {"into": into and text.relation(found, into)})
 
     def run(self, connection: Any = None, dialect: str | None = None) -> Any:
         """The result: for a frame the same kind of frame, on Spark a DataFrame, otherwise an Arrow table.
 
-        With a DB-API connection or a SparkSession the query runs there; `dialect` is for drivers that do not tell.
+        With a connection, a URL or a SparkSession the query runs there; `dialect` is for drivers that do not tell.
         """
         from sqlte.run import job
 
         with self._bound(connection, dialect) as (binding, query):
+            self.summary = binding.summary
             return job.result(binding, self.macro, query)
 
-    def create(self, connection: Any, table: str, dialect: str | None = None) -> None:
+    def create(self, connection: Any, table: str, dialect: str | None = None, replace: bool = False) -> "Summary":
         """Keep the result as a new table on the connection, and commit. No row leaves the database."""
-        from sqlte.run import job
+        from sqlte.run.database import Database
 
         if connection is None:
             raise Error("create needs the connection to create the table on; for a file, use write", "connection")
-        with self._bound(connection, dialect) as (binding, query):
-            found = binding.source.dialect
-            job.execute(binding, [found.prelude + render(self.macro, query | {"into": text.relation(found, table)})])
+        with Database(connection, dialect) as database, self._bound(database, None) as (binding, query):
+
+            def build(into: str) -> None:
+                prelude = [database.dialect.prelude.rstrip(";\n")] if database.dialect.prelude else []
+                database.execute([*prelude, render(self.macro, query | {"into": into})])
+
+            database.create(table, build, replace, reads=[query["source"], query.get("scored", query["source"])])
+            self.summary = binding.summary
+            return self.summary
 
     def write(self, path: str | os.PathLike[str]) -> "Summary":
         """Write the result of a run on files as CSV, TSV, Parquet, JSON Lines or JSON, whole or not at all."""
         from sqlte.run import job
 
-        job.check_destination(self.data, path)
+        job.check_destination(self.data, path, *self._other_inputs())
         with self._bound(None, None) as (binding, query):
-            return job.write(binding, self.macro, query, path)
+            self.summary = job.write(binding, self.macro, query, path)
+            return self.summary
 
     def _extra(self) -> dict[str, Any]:
         return {}
+
+    def _other_inputs(self) -> list[Any]:
+        return []
+
+    def _printable(self, dialect: Dialect) -> plan.Plan:
+        if is_table(self.data):
+            return self._unbound(dialect)
+        from sqlte.run import job
+
+        with self._bound(None, None) as (binding, query):
+            return job.self_contained(binding, query, dialect)
 
     def _unbound(self, dialect: Dialect) -> plan.Plan:
         return plan.unbound(self.spec, dialect, text.relation(dialect, self.data), self.command, **self._extra())
@@ -106,26 +122,47 @@ class Scoring(Query):
     command = macro = "apply"
 
     def __init__(self, spec: Spec, data: Any, train: Any) -> None:
-        if not (is_table(data) and is_table(train)):
-            raise Error("apply takes two tables or queries; for frames and files, use fit(train).apply(data)")
+        guards.check_sides(spec, _is_same(data, train))
         super().__init__(spec, data)
         self.train = train
 
-    def _unbound(self, dialect: Dialect) -> plan.Plan:
-        scored = text.relation(dialect, self.data)
-        return plan.unbound(self.spec, dialect, text.relation(dialect, self.train), "fit", scored=scored)
+    def _other_inputs(self) -> list[Any]:
+        return [self.train]
+
+    def _printable(self, dialect: Dialect) -> plan.Plan:
+        if not (is_table(self.data) and is_table(self.train)):
+            raise Error("SQL for apply needs two tables or queries; for frames and files, call run or write")
+        return plan.between(self.spec, dialect, text.relation(dialect, self.data), text.relation(dialect, self.train))
 
     @contextmanager
     def _bound(self, connection: Any, dialect: str | None) -> Iterator[tuple["Binding", plan.Plan]]:
+        from sqlte.model import scoring
         from sqlte.run import job
+        from sqlte.run.database import Database
 
+        if connection is None and dialect in (None, "duckdb"):
+            with scoring.between(self.spec, self.data, self.train) as bound:
+                yield bound
+            return
         job.require(connection)
         with (
-            job.bound(self.spec, "fit", self.train, connection, dialect) as trained,
-            job.bound(self.spec, "apply", self.data, connection, dialect) as binding,
+            Database(connection, dialect) as database,
+            job.bound(self.spec, "train", self.train, database) as trained,
+            job.bound(trained.spec, "apply", self.data, database) as binding,
         ):
-            query = trained.plan(scored=binding.source.relation)
+            guards.check_sides(self.spec, binding.source.relation.casefold() == trained.source.relation.casefold())
+            binding.require_time()
+            # Where the engine keeps kinds apart that look alike here, the query's own check still tells.
+            query = trained.plan(scored=binding.source.relation, scored_time=binding.scored_time, typed=False)
             for column, spelled in zip(self.spec.categories, query["columns"], strict=True):
                 job.check_same_kind(binding, column, trained.source, spelled["sql"])
                 spelled["scored"] = binding.categories[column]
             yield binding, query
+
+
+def _is_same(data: Any, train: Any) -> bool:
+    files = as_file(data), as_file(train)
+    if files[0] is None or files[1] is None:
+        return data is train
+    places = {(file.path and os.path.realpath(file.path), file.table, file.query) for file in files if file}
+    return len(places) == 1

@@ -30,6 +30,10 @@ _CHECKS: dict[str, tuple[str, dict[str, Any]]] = {
     ),
     "woe": ("encode", {"target": "label", "positive": "yes", "features": ["c"], "method": "woe", "holdout": "loo"}),
     "window": ("encode", {"target": "amount", "features": ["c"], "time": "seen_at", "delay": "1d", "window": "24h"}),
+    "decay": (
+        "encode",
+        {"target": "amount", "features": ["d"], "method": "std", "time": "seen_at", "delay": 0, "half_life": "1d"},
+    ),
     "unseen": ("apply", {"target": "y", "features": [{"columns": "c", "parents": ["d"]}], "smoothing": 2.5}),
 }
 _INTEGER_KEYS = (0, -1, 2**63 - 1)
@@ -59,6 +63,6 @@ def sql(dialect: str) -> str:
     """A query that reads no table and returns the checks that fail: none, on a sound engine."""
     found, test = dialects.find(dialect), cases()
     for check in test["checks"]:
-        command = "encode" if check["command"] == "encode" else "fit"
+        command = "encode" if check["command"] == "encode" else "train"
         check["plan"] = plan.unbound(parse(check["settings"]), found, "sqlte_sample", command)
     return str(macros.selftest_query(vars(found), test["table"], test["checks"], test["vectors"]))

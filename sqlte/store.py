@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from sqlte.errors import Error, shown
 from sqlte.inputs import is_table
 from sqlte.query import Query
-from sqlte.spec import Spec, rules, values
+from sqlte.spec import Spec, parse, rules, values
 from sqlte.sql import dialects, plan, text
 from sqlte.sql.dialects import Dialect
 from sqlte.sql.render import check_mapping, from_sums, render, sums_table
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 
 class Store:
-    def __init__(self, spec: Spec, name: str) -> None:
+    def __init__(self, settings: dict[str, Any], name: str) -> None:
+        spec = parse(settings)
         rules.check_command(spec, "fit")
         self.spec = spec
         self.tables = [sums_table(values.text(name, "model"), spec, position) for position in range(len(spec.features))]
@@ -68,11 +69,12 @@ class Statements:
         with job.bound(self.store.spec, self.command, self.table, connection, dialect) as binding:
             found, spec = binding.source.dialect, self.store.spec
             if self.command == "update":
-                tables = job.stored_tables(binding, self.store.tables)
+                tables = _stored_tables(binding, self.store.tables)
                 keys = found.key.format("t.sqlte_batch"), found.key.format(text.string_literal(found.name, self.batch))
                 if all(table.some("1", "{} = {}".format(*keys)) for table in tables):
                     raise Error(f"{shown(self.batch)} is already in the model; nothing was changed", "batch")
-            job.execute(binding, self._statements(found, [binding.plan(feature) for feature in spec.features]))
+            plans = [binding.plan(feature) for feature in spec.features]
+            binding.source.database.execute(self._statements(found, plans))
 
     def _statements(self, dialect: Dialect, plans: list[plan.Plan]) -> list[str]:
         extra = {"batch": text.string_literal(dialect.name, self.batch), "append": self.command == "update"}
@@ -99,5 +101,11 @@ class _FromSums(Query):
         job.require(connection)
         spec = self.spec if self.macro == "apply" else plan.as_stored(self.spec)
         with job.bound(spec, "apply", self.data, connection, dialect) as binding:
-            tables = job.stored_tables(binding, self.tables)
+            tables = _stored_tables(binding, self.tables)
             yield binding, from_sums(binding.plan(), [table.relation for table in tables])
+
+
+def _stored_tables(binding: "Binding", names: list[str]) -> list[Any]:
+    from sqlte.run.sources.table import TableSource
+
+    return [TableSource(binding.source.database, name) for name in names]

@@ -35,6 +35,10 @@ def test_sql(case, form, tmp_path):
         return pa.table(case[name]) if form == "frame" else as_csv(tmp_path / f"{name}.csv", case[name])
 
     encoder = sqlte.Encoder(**case["settings"])
+    if "refusal" in case:
+        with pytest.raises(sqlte.Error, match=case["refusal"]):
+            encoder.encode(given("data")).run()
+        return
     if "apply_to" in case:
         result = encoder.fit(given("data")).apply(given("apply_to"))
     else:

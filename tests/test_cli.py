@@ -276,7 +276,7 @@ def test_writing_sql_imports_no_engine():
     done = subprocess.run(
         [sys.executable, "-c", script, "sql", "encode", "t", "--spec", "spec.yml"], capture_output=True, text=True
     )
-    assert done.stdout.startswith("WITH")
+    assert done.stdout.startswith("-- sqlte")
     assert not {"duckdb", "numpy", "pyarrow"} & set(done.stderr.split())
 
 

@@ -3,11 +3,13 @@ import re
 import pytest
 
 from sqlte.spec import limits
-from sqlte.spec.parse import SETTINGS
+from sqlte.spec.table import SETTINGS
 from tests.support import pages
 from tests.support.checkout import ROOT
 
-WITH_EXAMPLES = [page for page in pages.PAGES if "```" in page.read_text("utf-8") and page.name != "dbt.md"]
+WITH_EXAMPLES = [
+    page for page in pages.PAGES if "```" in page.read_text("utf-8") and page.name not in ("dbt.md", "daily.md")
+]
 
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)

@@ -159,7 +159,7 @@ def test_a_hundred_features(engine):
     if engine.name == "trino":
         with pytest.raises(sqlte.Error, match="max-stage-count is 150"):
             query.sql("trino")
-        settings["features"] = settings["features"][: engine.database.dialect.max_scans // 2]
+        settings["features"] = settings["features"][: engine.database.dialect.max_scans - 2]
         query = sqlte.Encoder(**settings).encode(query.data)
     assert_close(by_id(engine, query.run(**engine.on)), sample.expected(settings, data))
 

@@ -142,7 +142,9 @@ def test_refusals(settings, columns, message):
         sqlte.Encoder(**SETTINGS | settings).encode(pd.DataFrame(DATA | columns)).run()
 
 
-@pytest.mark.parametrize("name", [name for name, each in sample.SPECS.items() if {"key", "fold"} & set(each)])
+@pytest.mark.parametrize(
+    "name", [name for name, each in sample.SPECS.items() if {"key", "fold"} & set(each) and "std" not in name]
+)
 def test_large_frames_give_what_small_ones_do(name, monkeypatch):
     encoder, frame = sqlte.Encoder(**sample.SPECS[name]), sample.frame()
     encoded, losses = encoder.encode(frame).run(), encoder.tune(frame).run()

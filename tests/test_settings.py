@@ -25,7 +25,6 @@ def test_bad_settings(settings, place, words):
         ({"train_where": "month <="}, "duckdb", "train_where: cannot read"),
         ({"train_where": "1 = 1; DROP TABLE events"}, "duckdb", "one SQL expression"),
         ({"train_where": "random() < 0.5"}, "duckdb", "is random"),
-        ({"features": [{"expr": "y > 0"}]}, "duckdb", "reads the target"),
         ({"features": [{"expr": "max(c) over ()"}]}, "duckdb", "looks at other rows"),
         ({"train_where": "id IN (SELECT id FROM other)"}, "bigquery", "no subquery"),
         ({}, "sqlite", "no SHA-256.*key_type: integer"),

@@ -14,10 +14,11 @@ from sqlte import atomic
 from sqlte.cli import console, options
 from sqlte.cli.options import Destination, Input
 from sqlte.cli.settings import Settings, with_settings
-from sqlte.encoder import DEFAULT_GRID, Encoder
+from sqlte.encoder import Encoder
 from sqlte.errors import Error
 from sqlte.inputs import suffix
 from sqlte.spec import Spec, rules, values
+from sqlte.spec.table import DEFAULT_GRID
 from sqlte.sql.macros import macros
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""The flags that stand for settings."""
+"""The flags that stand for settings, made from the table of settings."""
 
 import csv
 from functools import wraps
@@ -6,32 +6,23 @@ from typing import Any
 
 import click
 
-from sqlte.cli.options import Command, with_options
+from sqlte.cli.options import Command
 from sqlte.encoder import Encoder
+from sqlte.spec.table import SETTINGS, TOP_LEVEL, Setting
 from sqlte.spec.values import scalar
 
-_NAMES = {
-    "target": ("COLUMN", "The column to predict."),
-    "weight": ("COLUMN", "How many times each row counts."),
-    "trials": ("COLUMN", "Makes the target a count of successes out of this."),
-    "train_where": ("SQL", "Only rows that meet this condition train."),
-    "method": ("mean|woe", "The smoothed mean (default), or Weight of Evidence."),
-    "holdout": ("kfold|loo|time", "Which training rows a row may see."),
-    "key": ("COLUMN", "Hashed to make folds; rows with one key share a fold."),
-    "key_type": ("text|integer", "How to hash the key (default text; integer is faster)."),
-    "fold": ("COLUMN", "Fold numbers of your own."),
-    "time": ("COLUMN", "Each row sees only labels known before this time."),
-    "known_at": ("COLUMN", "When each row's label became known."),
-}
-_VALUES = {
-    "positive": ("VALUE", "The target value that counts as 1."),
-    "smoothing": ("M|auto", "How many rows the prior is worth (default 10; 0.5 for woe)."),
-    "prior": ("NUMBER", "What to shrink towards (default: the visible mean)."),
-    "folds": ("N", "The number of folds (default 5)."),
-    "seed": ("N", "The fold hash's seed (default 42)."),
-    "delay": ("DURATION", "How long labels take to be known, such as 12h; 0 for at once."),
-    "window": ("DURATION", "Forget labels older than this, such as 90d."),
-    "as_of": ("TIME", "A mapping or a model sees what a row at this time would."),
+_METAVARS = {
+    "column": "COLUMN",
+    "condition": "SQL",
+    "duration": "DURATION",
+    "horizon": "DURATION",
+    "instant": "TIME",
+    "integer": "N",
+    "label": "VALUE",
+    "labels": "A,B,...",
+    "number": "NUMBER",
+    "period": "DURATION",
+    "smoothing": "M|auto",
 }
 
 
@@ -43,34 +34,43 @@ def split(text: str) -> list[str]:
         return [text]
 
 
-def _value(text: str) -> Any:
+def _label(text: str) -> Any:
     """A number or a boolean where that is exactly how it is written, since a label may be the text 1.50 or TRUE."""
     value = scalar(text)
     return text if value is None or str(value).lower() != text else value
+
+
+def _value(setting: Setting, text: str) -> Any:
+    if setting.kind in ("column", "condition"):
+        return text
+    if setting.kind in ("label", "labels"):
+        return _label(text) if setting.kind == "label" else list(map(_label, split(text)))
+    values = [text if (value := scalar(each.strip())) is None else value for each in text.split(",")]
+    return values if setting.listed and len(values) > 1 else text if len(values) > 1 else values[0]
+
+
+def _flag(name: str, setting: Setting) -> Any:
+    if name == "features":
+        text = "A column to encode, or several as one interaction. Repeat it for more."
+        return click.option("--feature", "--features", name, multiple=True, metavar="COLUMN[,COLUMN]", help=text)
+    metavar = ("|".join(setting.choices) or _METAVARS[setting.kind]) + "[,...]" * setting.listed
+    default = "" if setting.default is None else f" Default: {setting.default}."
+    return click.option("--" + name.replace("_", "-"), name, metavar=metavar, help=setting.help + default)
 
 
 def with_settings(command: Command) -> Command:
     """Passes `settings`: a `Settings` of --spec and the flags."""
 
     @wraps(command)
-    def wrapped(spec: str | None, features: tuple[str, ...], classes: str | None, **options: Any) -> Any:
-        flags = {name: value for name in _NAMES if (value := options.pop(name)) is not None}
-        for name in _VALUES:
-            if (value := options.pop(name)) is not None:
-                flags[name] = _value(value) if name == "positive" else scalar(value)
-        if features:
-            flags["features"] = [names[0] if len(names := split(each)) == 1 else names for each in features]
-        if classes is not None:
-            flags["classes"] = [_value(each) for each in split(classes)]
-        return command(settings=Settings(spec, flags), **options)
+    def wrapped(spec: str | None, **options: Any) -> Any:
+        given = {name: options.pop(name) for name in TOP_LEVEL}
+        features = [names[0] if len(names := split(each)) == 1 else names for each in given.pop("features")]
+        flags = {name: _value(SETTINGS[name], text) for name, text in given.items() if text is not None}
+        return command(settings=Settings(spec, flags | ({"features": features} if features else {})), **options)
 
-    decorated = with_options(wrapped, dict(list(_NAMES.items())[1:]) | _VALUES)
-    decorated = click.option("--classes", metavar="A,B,...", help="Target values: one output for each.")(decorated)
-    decorated = click.option(
-        "--feature", "--features", "features", multiple=True, metavar="COLUMN[,COLUMN]",
-        help="A column to encode, or several as one interaction. Repeat it for more.",
-    )(decorated)  # fmt: skip
-    decorated = with_options(decorated, {"target": _NAMES["target"]})
+    decorated: Command = wrapped
+    for name in reversed(TOP_LEVEL):
+        decorated = _flag(name, SETTINGS[name])(decorated)
     return click.option("--spec", metavar="FILE", help="A YAML file of settings. Flags win over it.")(decorated)
 
 

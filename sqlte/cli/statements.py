@@ -8,8 +8,8 @@ import click
 from sqlte import passwords, selftest
 from sqlte.cli.runs import grid_option
 from sqlte.cli.settings import Settings, split, with_settings
-from sqlte.encoder import DEFAULT_GRID
 from sqlte.errors import Error
+from sqlte.spec.table import DEFAULT_GRID
 from sqlte.sql.dialects import DIALECTS
 
 _TAKES = {

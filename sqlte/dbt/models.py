@@ -9,6 +9,7 @@ from sqlte.encoder import Encoder
 from sqlte.errors import Error, shown
 from sqlte.spec import Feature, Spec, values
 from sqlte.spec.file import to_yaml
+from sqlte.spec.table import METHODS
 from sqlte.sql import dialects, plan, text
 from sqlte.sql.macros import macros
 from sqlte.sql.render import check_mapping, render
@@ -61,7 +62,7 @@ def files(encoder: Encoder, project: Project) -> dict[str, str]:
     spec, dialect = encoder.spec, dialects.find(project.dialect)
     queries = {f"{project.name}_encoded": render("encode", plan.unbound(spec, dialect, _INPUT, "encode"))}
     described = [_encoded_schema(encoder, project)]
-    if not spec.window or spec.as_of is not None:
+    if not spec.forgets or spec.as_of or spec.step:
         for position, feature in enumerate(spec.features, 1):
             name, single = f"{project.name}_{macros.slug(feature.name, position)}_mapping", plan.narrowed(spec, feature)
             check_mapping(single)
@@ -69,9 +70,11 @@ def files(encoder: Encoder, project: Project) -> dict[str, str]:
             described.append(_mapping_schema(name, spec, feature, dialect.name))
     if project.score:
         name = f"{project.name}_scored"
-        queries[name] = render("apply", plan.unbound(spec, dialect, _INPUT, "fit", scored=_SCORED))
-        about = f"The rows of {project.score}, scored with the mappings of all training rows."
-        described.append({"name": name, "description": about, "columns": _outputs(spec, dialect.name, tested=True)})
+        queries[name] = render("apply", plan.between(spec, dialect, _SCORED, _INPUT))
+        about = f"The rows of {project.score}, scored from the training rows of {project.ref or project.source}."
+        described.append(
+            {"name": name, "description": about, "columns": _outputs(spec, dialect.name, tested=not spec.time)}
+        )
     guard = (
         f"{{% if target.type not in {list(dialect.adapters)} and var('sqlte_dialect', '') != '{dialect.name}' %}}\n"
         f"  {{{{ exceptions.raise_compiler_error('This is {dialect.name} SQL; run sqlte dbt with --dialect') }}}}\n"
@@ -97,9 +100,11 @@ def _outputs(spec: Spec, dialect: str, tested: bool) -> list[dict[str, Any]]:
     columns = []
     for feature in spec.features:
         key = " × ".join(column.expr or column.name for column in feature.columns)
-        method = "Weight of Evidence" if feature.method == "woe" else "Smoothed mean"
-        about = f"{method} of {spec.target.expr or spec.target.name} by {key}, with smoothing {feature.smoothing}."
-        never_null = tested or feature.method == "woe" or feature.prior is not None
+        method = METHODS[feature.method]
+        about = f"{method.title} of {spec.target.expr or spec.target.name} by {key}"
+        about += "." if feature.smoothing is None else f", with smoothing {feature.smoothing}."
+        about = about[0].upper() + about[1:]
+        never_null = tested or method.empty is not None or feature.prior is not None
         for output in spec.outputs(feature):
             columns += _column(dialect, output, about, ["not_null"] * never_null)
     return columns

@@ -4,25 +4,33 @@ import json
 from typing import Any
 
 from sqlte import selftest
-from sqlte.spec import limits, rules, values
-from sqlte.spec.parse import COLUMN_SETTINGS, FEATURE_SETTINGS, SETTINGS
+from sqlte.spec import limits, table
 from sqlte.sql.dialects import DIALECTS
+from sqlte.sql.macros import macros
+from sqlte.sql.plan import ROLES
+from sqlte.sql.sampling import PER_CALL
 
 
 def generated() -> dict[str, str]:
     """Each file's text, by its path under templates/."""
     constants = {
-        "settings": SETTINGS,
-        "column_settings": COLUMN_SETTINGS,
-        "feature_settings": FEATURE_SETTINGS,
-        "holdout_of": rules.HOLDOUT_OF,
-        "exclusive": rules.EXCLUSIVE,
-        "microseconds": values.MICROSECONDS,
+        "settings": [{"name": name, **vars(setting)} for name, setting in table.SETTINGS.items()],
+        "roles": ROLES,
+        "method_names": list(table.METHODS),
+        "exclusive": table.EXCLUSIVE,
+        "needs": table.NEEDS,
+        "traits": table.TRAITS,
+        "conflicts": table.CONFLICTS,
+        "held_out": table.HELD_OUT,
+        "grid": table.DEFAULT_GRID,
+        "microseconds": table.MICROSECONDS,
+        "per_call": PER_CALL.pattern,
         "limits": {name: value for name, value in vars(limits).items() if name.isupper()},
         "dialects": [vars(dialect) for dialect in DIALECTS.values()],
     }
     return {
         "macros/generated/constants.sql": _macro("constants", constants),
+        "macros/generated/methods.sql": _macro("methods", macros.methods()),
         "macros/generated/selftest_cases.sql": _macro("selftest_cases", selftest.cases()),
     }
 

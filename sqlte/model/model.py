@@ -18,6 +18,7 @@ from sqlte.run.binding import Binding, Summary
 from sqlte.run.sources.local import LocalSource
 from sqlte.spec import Feature, Spec, parse, rules, values
 from sqlte.sql import dialects, plan, text
+from sqlte.sql.macros import macros
 from sqlte.sql.render import check_mapping, from_sums, render
 
 
@@ -28,7 +29,7 @@ class Model:
     """
 
     def __init__(self, settings: dict[str, Any], tables: Sequence[pa.Table], batches: Sequence[Batch]) -> None:
-        self.settings, self.spec = settings, parse(settings)
+        self.settings, self.spec = settings, parse(settings, stored=True)
         self.summary = Summary()
         self._versions: dict[str, storage.Stamp | None] = {}
         self._hold(Sums(self.spec, tables), batches)
@@ -119,9 +120,9 @@ class Model:
         query = plan.unbound(
             self.spec, found, text.relation(found, table), "apply", into=into and text.relation(found, into)
         )
-        for feature, sums in zip(query["features"], self.sums.tables, strict=True):
-            feature["rows"] = literal.rows(found, sums)
-        return render("apply", from_sums(query, [f"sqlte_sums{i + 1}" for i in range(len(self.sums.tables))]))
+        constants = [literal.rows(found, sums) for sums in self.sums.tables]
+        tables = [f"({macros.literal_rows(query['d'], rows[0], rows[1:])})" for rows in constants]
+        return render("apply", from_sums(query, tables) | {"typed": True})
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, whole or not at all. Refused if it came from this file and the file has changed since."""
@@ -209,7 +210,9 @@ class Model:
 
     def _over_sums(self, connection: duck.Connection, feature: Feature, spec: Spec) -> plan.Plan:
         connection.register("sqlte_sums", self.sums.tables[self.spec.features.index(feature)])
-        return from_sums(plan.unbound(plan.as_stored(spec), dialects.DUCKDB, "sqlte_asked", "apply"), ["sqlte_sums"])
+        return from_sums(
+            plan.unbound(plan.as_stored(spec), dialects.DUCKDB, "sqlte_asked", "apply", typed=True), ["sqlte_sums"]
+        )
 
     def _exported(self, connection: duck.Connection, wanted: Any) -> str:
         feature = rules.find_feature(self.spec, wanted)

@@ -44,7 +44,7 @@ def check_replaceable(path: str) -> None:
         return
     try:
         with _opened(path) as connection:
-            ours = {"sqlte_model", "sqlte_batches", *table_names(parse(_settings(connection)))}
+            ours = {"sqlte_model", "sqlte_batches", *table_names(parse(_settings(connection), stored=True))}
             found = connection.execute(
                 "SELECT table_schema, table_name FROM information_schema.tables WHERE table_catalog = 'stored'"
             ).fetchall()
@@ -85,7 +85,7 @@ def _write(path: str, settings: dict[str, Any], tables: Sequence[pa.Table], batc
         rows = [(*facts, json.dumps(newest), json.dumps(known)) for *facts, newest, known in map(astuple, batches)]
         columns = {f"column{i}": column for i, column in enumerate(zip(*rows, strict=True))}
         connection.from_arrow(pa.table(columns)).insert_into("sqlte_batches")
-        for name, table in zip(table_names(parse(settings)), tables, strict=True):
+        for name, table in zip(table_names(parse(settings, stored=True)), tables, strict=True):
             connection.register("sqlte_sums", table)
             connection.execute(f"CREATE TABLE {duck.name(name)} AS FROM sqlte_sums")
         connection.execute("COMMIT; CHECKPOINT stored")  # closing would do this too, but would hide a failure
@@ -128,7 +128,7 @@ def _settings(connection: duck.Connection) -> dict[str, Any]:
 
 def _read(connection: duck.Connection) -> tuple[dict[str, Any], list[pa.Table], list[Batch]]:
     settings = _settings(connection)
-    spec = parse(settings)
+    spec = parse(settings, stored=True)
     tables = [connection.table(name).to_arrow_table() for name in table_names(spec)]
     for feature, table in zip(spec.features, tables, strict=True):
         if table.column_names != sums_columns(spec, feature):

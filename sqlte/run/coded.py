@@ -1,5 +1,5 @@
-"""K-fold on a large or wide frame, with its categories as dense integers. DuckDB groups those faster, and a row finds
-its cell's value by position, where a join would probe a hash table. Every sum and formula comes from the macros."""
+"""One more executor of a query's steps: k-fold on a large or wide frame, with its categories as dense integers. DuckDB
+groups those faster, and a row finds its cell's value by position, where a join would probe a hash table."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +13,7 @@ from sqlte.run.binding import Binding
 from sqlte.run.sources import frame
 from sqlte.run.sources.frame import FrameSource
 from sqlte.sql.plan import Plan
-from sqlte.sql.render import render
+from sqlte.sql.render import rendered
 
 _FEW_FEATURES = 20  # one query for more takes longer to plan than a query for each
 
@@ -31,62 +31,64 @@ def source_of(binding: Binding) -> FrameSource | None:
     if len(source.data) < frame.LARGE and len(binding.spec.features) <= _FEW_FEATURES:
         return None
     plain = (
-        sql in source.arrays and source.kind(sql, "") not in ("other", "null") for sql in binding.categories.values()
+        not column.bins and sql in source.arrays and source.kind(sql, "") not in ("other", "null")
+        for column, sql in binding.categories.items()
     )
     return source if all(plain) else None
 
 
 def encode(source: FrameSource, plan: Plan) -> Any:
-    with ThreadPoolExecutor(1) as pool:  # it places one feature's values while DuckDB works on the next
+    with ThreadPoolExecutor(1) as pool:  # it places one part's values while DuckDB works on the next
         placed = [
-            (outputs, pool.submit(_by_row, source.arrow(render("values", part)), key, fold))
-            for outputs, part, key, fold in _features(source, plan, "encode")
+            (part["outputs"], pool.submit(_by_row, source.arrow(part["sql"]), key, fold))
+            for part, key, fold in _parts(source, plan, "encode")
         ]
         columns = {name: column for names, each in placed for name, column in zip(names, each.result(), strict=True)}
     return source.beside(pa.table(columns).select([name for each in plan["features"] for name in each["outputs"]]))
 
 
 def tune(source: FrameSource, plan: Plan) -> Any:
-    losses = [source.small_arrow(render("tune", part)) for _, part, _, _ in _features(source, plan, "tune")]
+    losses = [source.small_arrow(part["sql"]) for part, _, _ in _parts(source, plan, "tune")]
     order = [(name, "ascending") for name in ("feature", "method", "smoothing")]
     return source.native(pa.concat_tables(losses).sort_by(order))
 
 
-def _features(source: FrameSource, plan: Plan, command: str) -> Iterator[tuple[list[str], Plan, Codes, Codes]]:
-    """Each feature's outputs, plan, categories and folds, the largest first. While one is in use, the steps that its
-    plan starts from are registered as tables."""
-    plan = plan | {"command": command}
+def _parts(source: FrameSource, plan: Plan, command: str) -> Iterator[tuple[dict[str, Any], Codes, Codes]]:
+    """Each part of the query (queries/coded.sql) with its categories and folds, the largest first. While one is in
+    use, the steps that it starts from are registered as tables."""
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         started = {each["sql"]: pool.submit(_numbered, source.arrays[each["sql"]]) for each in plan["columns"]}
-        narrow = "*" if plan["fold"] else "* REPLACE (CAST(sqlte_fold + 1 AS TINYINT) AS sqlte_fold)"
-        rows = source.arrow(f"SELECT {narrow} FROM ({render('rows', plan | {'columns': []})})")
-        fold = _numbered(rows["sqlte_fold"]) if plan["fold"] else Codes(_whole(rows["sqlte_fold"]), plan["folds"] + 1)
-    rows = rows.set_column(0, "sqlte_fold", fold.rows)
-    source.register("sqlte_rows", rows)
-    source.register("sqlte_priors", priors := source.small_arrow(render("priors", plan | {"given": ["rows"]})))
-    if "centre" in priors.column_names:
-        source.register("sqlte_centre", priors.select(["centre"]).slice(0, 1))
+        query = rendered("coded", plan | {"wanted": command, "d": plan["d"] | {"same": "{0} = {1}"}})
+        for step in query["shared"]:
+            if step["name"] == query["rows"]:
+                rows, fold = _rows(source, plan, step["sql"])
+            source.register(step["name"], rows if step["name"] == query["rows"] else source.small_arrow(step["sql"]))
 
     def codes(level: list[dict[str, str]]) -> list[Codes]:
         return [started[column["sql"]].result() for column in level]
 
-    for feature in sorted(plan["features"], key=lambda each: -sum(key.size for key in codes(each["levels"][-1]))):
-        keys = [reduce(lambda a, b: _numbered(_paired(a, b).rows), codes(level)) for level in feature["levels"][::-1]]
-        named = {f"sqlte_k{depth}_key": key.rows for depth, key in enumerate(keys)}
-        source.register("sqlte_rows", pa.table(named | dict(zip(rows.column_names, rows.columns, strict=True))))
-        columns = [{"name": f"k{depth}"} for depth in range(len(keys))]
-        own = {name: feature[name] for name in ("method", "smoothing", "prior")}
-        own |= {"name": "coded", "levels": [columns[-depth:] for depth in range(1, len(keys) + 1)]}
-        own |= {"outputs": feature["outputs"]} if command == "tune" else {}  # or features share their SQL
-        part = plan | {"given": ["rows", "priors"], "columns": columns, "features": [own]}
-        yield feature["outputs"], part, keys[0], fold
+    for part in sorted(query["parts"], key=lambda each: -sum(key.size for key in codes(each["levels"][-1]))):
+        # Each level's first column carries the code of the whole level, so the others need tell nothing.
+        columns = {column["alias"]: pa.repeat(pa.scalar(0, pa.int8()), len(rows)) for column in part["levels"][-1][1:]}
+        for level in part["levels"]:
+            key = reduce(lambda a, b: _numbered(_paired(a, b).rows), codes(level))
+            columns[level[0]["alias"]] = key.rows
+        source.register(query["rows"], pa.table(columns | dict(zip(rows.column_names, rows.columns, strict=True))))
+        yield part, key, fold
+
+
+def _rows(source: FrameSource, plan: Plan, sql: str) -> tuple[pa.Table, Codes]:
+    narrow = "*" if plan["fold"] else "* REPLACE (CAST(sqlte_fold + 1 AS TINYINT) AS sqlte_fold)"
+    rows = source.arrow(f"SELECT {narrow} FROM ({sql})")
+    fold = _numbered(rows["sqlte_fold"]) if plan["fold"] else Codes(_whole(rows["sqlte_fold"]), plan["folds"] + 1)
+    return rows.set_column(rows.column_names.index("sqlte_fold"), "sqlte_fold", fold.rows), fold
 
 
 def _by_row(values: pa.Table, key: Codes, fold: Codes) -> list[Any]:
     rows = _paired(key, fold)
-    cells = _whole(_paired(key._replace(rows=values["sqlte_k0_key"]), fold._replace(rows=values["sqlte_fold"])).rows)
+    cells = _whole(_paired(key._replace(rows=values.column(0)), fold._replace(rows=values.column(1))).rows)
     placed = []
-    for column in values.columns[values.column_names.index("sqlte_fold") + 1 :]:
+    for column in values.columns[2:]:
         by_cell = pc.scatter(_whole(column), cells, max_index=rows.size - 1)
         if not column.null_count:  # no row falls in a gap, and taking from an array without any is 4 times as fast
             by_cell = pa.Array.from_buffers(by_cell.type, len(by_cell), [None, by_cell.buffers()[1]])

@@ -5,34 +5,73 @@ from typing import Any
 from sqlte.errors import Error, listed, shown
 from sqlte.run.binding import Binding
 from sqlte.spec import limits
+from sqlte.spec.table import METHODS
 from sqlte.sql.render import render
+
+_FOLD_SAMPLE = 1000  # training rows. Where they fall in two folds, the others need not be hashed to tell
 
 
 def inspect(binding: Binding) -> None:
     """Refuse data that would give a wrong or empty result. The batch of an update may lack any label."""
     spec, source = binding.spec, binding.source
-    names, rows = source.fetch(render("findings", binding.plan()))
-    found: dict[str, Any] = dict(zip(map(str.lower, names), rows[0], strict=True))
+    if binding.command == "apply":
+        for probe in binding.probes:
+            for value in source.some(probe.value, probe.condition):
+                raise probe.refusal(value)
+        return
+    found = _scan(binding, _FOLD_SAMPLE)
+    for position, probe in enumerate(binding.probes):
+        if (value := found[f"probe_{position}"]) is not None:
+            raise probe.refusal(value)
+    _check_amounts(binding, found)
+    if binding.command != "update":
+        _require_labels(binding, found)
+        if spec.weight and any(feature.smoothing == "auto" for feature in spec.features):
+            _check_total_weight(binding)
+    if "folds" in found:
+        _check_folds(binding, found)
+    if binding.command == "tune" and found.get("not_binary", "not asked") is None:
+        binding.labels = [1]  # a target of 0s and 1s needs no sums of squares
+    binding.summary.rows, binding.summary.training_rows = int(found["input_rows"]), int(found["training_rows"])
+
+
+def _scan(binding: Binding, fold_sample: int) -> dict[str, Any]:
+    probes = [{"condition": probe.condition, "value": probe.value} for probe in binding.probes]
+    ask_binary = binding.command == "tune" and not binding.labels
+    query = binding.plan(probes=probes, fold_sample=fold_sample, ask_binary=ask_binary)
+    names, rows = binding.source.fetch(render("findings", query))
+    return dict(zip(map(str.lower, names), rows[0], strict=True))
+
+
+def _check_amounts(binding: Binding, found: dict[str, Any]) -> None:
+    spec = binding.spec
     for name in ("weight", "trials"):
         if (bad := found.get(f"bad_{name}")) is not None:
             raise Error(f"{shown(getattr(spec, name).name)} holds {bad:g}; it must be finite and not negative", name)
     if (bad := found.get("bad_successes")) is not None:
         raise Error(f"a row has {bad:g} successes, which is not between 0 and its trials", "target")
-    if (bad := found.get("not_binary")) is not None:
-        problem = f"method woe needs a target of 0s and 1s, and {shown(spec.target.name)} holds {bad:g}"
-        raise Error(f"{problem}; set positive to the value that counts as 1, or use method mean", "target")
-    if found.get("folds", 0) > limits.FOLDS:
-        problem = f"{found['folds']} different values are past the limit of {limits.FOLDS} folds"
+    for feature in spec.features:
+        if METHODS[feature.method].binary and (bad := found.get("not_binary")) is not None:
+            problem = (
+                f"method {feature.method} needs a target of 0s and 1s, and {shown(spec.target.name)} holds {bad:g}"
+            )
+            raise Error(f"{problem}; set positive to the value that counts as 1, or use method mean", "target")
+
+
+def _check_folds(binding: Binding, found: dict[str, Any]) -> None:
+    spec, folds = binding.spec, found["folds"]
+    if folds > limits.FOLDS:
+        problem = f"{folds} different values are past the limit of {limits.FOLDS} folds"
         raise Error(f"{problem}: so many act as leave-one-out, which leaks; use the column as key instead", "fold")
-    if binding.command != "update":
-        _require_labels(binding, found)
-        if spec.weight and any(feature.smoothing == "auto" for feature in spec.features):
-            _check_total_weight(binding)
-    if binding.command == "tune" and not spec.labels and not spec.trials:
-        target = source.dialect.double.format(binding.roles["target"])
-        if not source.some(target, f"{target} <> 0 AND {target} <> 1"):
-            binding.labels = [1]  # a target of 0s and 1s needs no sums of squares
-    binding.summary.rows, binding.summary.training_rows = int(found["input_rows"]), int(found["training_rows"])
+    if folds < 2 and not spec.fold and found["training_rows"] > _FOLD_SAMPLE:
+        folds = _scan(binding, 0)["folds"]
+    if folds < 2:
+        problem = f"all {found['training_rows']} training rows fall in one fold, so none of them sees any other"
+        if spec.fold:
+            raise Error(f"{problem}; give them at least two values", "fold")
+        if spec.key:
+            raise Error(f"{problem}; choose a key with more values or another seed, or give a fold column", "key")
+        raise Error(f"{problem}; give more rows, or use holdout loo", binding.source.title)
 
 
 def _require_labels(binding: Binding, found: dict[str, Any]) -> None:
@@ -46,8 +85,8 @@ def _require_labels(binding: Binding, found: dict[str, Any]) -> None:
         raise Error(
             f"no training rows among its {found['input_rows']}: a row needs {', and '.join(needs)}", source.title
         )
-    if found.get("known_rows") == 0 and binding.command in ("mapping", "fit"):
-        when = "ever" if spec.as_of is None else "before as_of" + " and within the window" * bool(spec.window)
+    if found.get("known_rows") == 0 and binding.command in ("mapping", "fit", "train"):
+        when = "before as_of" + " and within the window" * spec.forgets if spec.as_of and not spec.step else "ever"
         raise Error(f"no training rows: no label is known {when}", source.title)
     for position, label in enumerate(spec.labels, 1):
         if not found[f"label_rows_{position}"]:

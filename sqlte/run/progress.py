@@ -3,12 +3,16 @@
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any
 
 _WIDTH = 30
 _INTERVAL = 0.25  # seconds between drawings, and before the first
+
+# Told of each DuckDB connection that a run opens for itself.
+watcher: ContextVar[Callable[[Any], None] | None] = ContextVar("watcher", default=None)
 
 
 @contextmanager
@@ -18,8 +22,6 @@ def progress() -> Iterator[None]:
     >>> with progress():
     ...     pass
     """
-    from sqlte.run import job
-
     connections: list[Any] = []
     done = threading.Event()
 
@@ -37,14 +39,14 @@ def progress() -> Iterator[None]:
         if width:
             print("\r" + " " * width + "\r", end="", file=sys.stderr, flush=True)
 
-    token, thread = job.watcher.set(watch), threading.Thread(target=draw, args=[time.monotonic()], daemon=True)
+    token, thread = watcher.set(watch), threading.Thread(target=draw, args=[time.monotonic()], daemon=True)
     thread.start()
     try:
         yield
     finally:
         done.set()
         thread.join()
-        job.watcher.reset(token)
+        watcher.reset(token)
 
 
 def _line(seconds: float, connections: list[Any]) -> str:

@@ -1,6 +1,6 @@
 """Settings: how they are written, what is refused, and their checked form."""
 
 from sqlte.spec.parse import parse
-from sqlte.spec.types import Column, Feature, Label, Spec
+from sqlte.spec.types import Column, Duration, Feature, Instant, Label, Spec
 
-__all__ = ["Column", "Feature", "Label", "Spec", "parse"]
+__all__ = ["Column", "Duration", "Feature", "Instant", "Label", "Spec", "parse"]

@@ -1,102 +1,142 @@
 """From settings as users write them to a Spec."""
 
 from collections.abc import Mapping
+from dataclasses import fields, replace
 from typing import Any
 
 from sqlte.errors import Error, shown
-from sqlte.spec import limits, rules, values
-from sqlte.spec.types import Feature, Label, Spec
+from sqlte.spec import rules, values
+from sqlte.spec.table import METHODS, OF_A_FEATURE, SETTINGS, TOP_LEVEL
+from sqlte.spec.types import Column, Duration, Feature, Spec
 
-COLUMN_SETTINGS = ("weight", "trials", "fold", "key", "time", "known_at")
-SETTINGS = (
-    *("target", "features", "positive", "classes", "method", "smoothing", "prior", "train_where", "holdout"),
-    *("key_type", "folds", "seed", "delay", "window", "as_of", *COLUMN_SETTINGS),
-)
-FEATURE_SETTINGS = ("columns", "expr", "parents", "method", "smoothing", "prior", "name")
-METHODS = ("mean", "woe")
-HOLDOUTS = ("kfold", "loo", "time")
-DEFAULT_SMOOTHING = {"mean": 10, "woe": 0.5}
+Read = dict[str, Any]  # the settings that were given, each in its checked form
 
 
-def parse(settings: Mapping[str, Any]) -> Spec:
-    values.known_keys(settings, SETTINGS)
+def parse(settings: Mapping[str, Any], stored: bool = False) -> Spec:
+    """Settings that were `stored` with a model may hold a default that reaches no feature."""
+    values.known_keys(settings, TOP_LEVEL)
     given = values.plain(settings)
     for name, example in (("target", "the column to predict"), ("features", "the columns to encode")):
         if given.get(name, []) == []:
             raise Error(f"missing; name {example}", name)
-    listed = given["features"] if isinstance(given["features"], list) else [given["features"]]
-    if len(listed) > limits.FEATURES:
-        raise Error(f"{len(listed)} features are past the limit of {limits.FEATURES}; split the spec", "features")
-    holdout = values.choice(given.get("holdout", "time" if "time" in given else "kfold"), HOLDOUTS, "holdout")
-    rules.check_together(given, holdout)
-    defaults = _method_settings(given, "")
-    columns: dict[str, Any] = {n: values.column(given[n], n) if n in given else None for n in COLUMN_SETTINGS}
-    spec = Spec(
-        target=values.column(given["target"], "target"),
-        features=tuple(_feature(each, defaults, f"features[{i}]") for i, each in enumerate(listed)),
-        positive=values.label(given["positive"], "positive") if "positive" in given else None,
-        classes=_classes(given["classes"]) if "classes" in given else (),
-        train_where=values.expression(given["train_where"], "train_where") if "train_where" in given else None,
-        holdout=holdout,
-        key_type=values.choice(given.get("key_type", "text"), ("text", "integer"), "key_type"),
-        folds=values.integer(given.get("folds", 5), "folds", 2, limits.FOLDS),
-        seed=values.integer(given.get("seed", 42), "seed", 0, 2**63 - 1),
-        **columns,
-        **_times(given),
-    )
+    top = _read(given, "")
+    top.setdefault("holdout", "time" if "time" in top else "kfold")
+    rules.check_together(top, top["holdout"], "")
+    rules.check_needs(top)
+    entries = [_entry(each, top["holdout"], f"features[{i}]") for i, each in enumerate(top["features"])]
+    features = [feature for i, entry in enumerate(entries) for feature in _features(entry, top, f"features[{i}]")]
+    if not stored:
+        _check_reach(top, entries)
+    chosen = {
+        each.name: top.get(each.name, SETTINGS[each.name].default) for each in fields(Spec) if each.name in SETTINGS
+    }
+    chosen |= {"features": tuple(features), "classes": top.get("classes", ()), "temporal": _temporal(top, entries)}
+    spec = Spec(**chosen)
     rules.check_features(spec)
     return spec
 
 
-def _method_settings(given: Mapping[str, Any], prefix: str) -> dict[str, Any]:
-    method = values.choice(given.get("method", "mean"), METHODS, prefix + "method")
-    smoothing, prior = given.get("smoothing", DEFAULT_SMOOTHING[method]), given.get("prior")
-    if smoothing != "auto":
-        values.number(smoothing, prefix + "smoothing", 0, ' or "auto"')
-    if method == "woe" and smoothing in ("auto", 0):
-        raise Error(f"woe needs a number above 0, got {shown(smoothing)}; its default is 0.5", prefix + "smoothing")
-    if prior is not None:
-        values.number(prior, prefix + "prior")
-        if method == "woe":
-            raise Error("woe has no prior: it gives 0 to what it has not seen; remove it", prefix + "prior")
-    return {"method": method, "smoothing": smoothing, "prior": prior}
+def _read(given: Mapping[str, Any], prefix: str) -> Read:
+    read = {}
+    for name in filter(given.__contains__, SETTINGS):
+        setting, value, place = SETTINGS[name], given[name], prefix + name
+        if not setting.listed:
+            read[name] = values.read(setting, value, place)
+            continue
+        read[name] = [values.read(setting, each, place) for each in values.as_list(value)]
+        if not read[name] or len(set(read[name])) < len(read[name]):
+            raise Error(f"expected one value, or a list with each value once, got {shown(value)}", place)
+    return read
 
 
-def _feature(value: Any, defaults: Mapping[str, Any], place: str) -> Feature:
-    given = value if isinstance(value, dict) else {"columns": value}
-    values.known_keys(given, FEATURE_SETTINGS, place)
+def _entry(value: Any, holdout: str, place: str) -> Read:
+    given = dict(value) if isinstance(value, dict) else {"columns": value}
+    values.known_keys(given, OF_A_FEATURE, place)
     if ("columns" in given) == ("expr" in given) or given.get("columns") == []:
         raise Error(f"expected columns or one expr, got {shown(value)}", place)
-    columns = values.columns(given.get("columns", {"expr": given.get("expr")}), place)
-    parents = values.columns(given.get("parents", []), f"{place}.parents")
-    inherited = defaults if given.get("method", defaults["method"]) == defaults["method"] else {}
-    settings = _method_settings({**inherited, **given}, f"{place}.")
-    default_name = "_".join(column.name for column in columns) + ("_woe" if settings["method"] == "woe" else "_te")
-    name = values.text(given.get("name", default_name), f"{place}.name")
-    return Feature(name, columns, parents, place=place, **settings)
+    columns = values.columns(given.pop("columns") if "columns" in given else {"expr": given.pop("expr")}, place)
+    entry = _read(given, f"{place}.")
+    rules.check_together(entry, holdout, f"{place}.")
+    if "bins" in entry:
+        if len(columns) > 1:
+            raise Error("cuts one column, and the feature has several; keep one", f"{place}.bins")
+        columns = (replace(columns[0], bins=entry["bins"]),)
+    return entry | {"columns": columns}
 
 
-def _classes(value: Any) -> tuple[Label, ...]:
-    if not isinstance(value, list) or not 1 <= len(value) <= limits.CLASSES:
-        raise Error(f"expected a list of 1 to {limits.CLASSES} target values, got {shown(value)}", "classes")
-    labels = tuple(values.label(each, "classes") for each in value)
-    if len(set(labels)) < len(labels):
-        raise Error(f"{shown(value)} names a class twice", "classes")
-    if any(isinstance(label, str) for label in labels):
-        return tuple(label if isinstance(label, str) else str(label).lower() for label in labels)
-    return labels
+def _methods(entry: Read, top: Read) -> list[str]:
+    return list(entry.get("method") or top.get("method") or [SETTINGS["method"].default])
 
 
-def _times(given: Mapping[str, Any]) -> dict[str, Any]:
-    readers = {"delay": values.duration, "window": values.duration, "as_of": values.instant}
-    read = {name: reader(given[name], name) for name, reader in readers.items() if name in given}
-    kinds = {temporal: name for name, (_, temporal) in read.items() if temporal is not None}
+def _formula_settings(entry: Read, top: Read, method: str, prefix: str) -> Read:
+    """A method's `smoothing` and `prior`. The top level's reach only the top level's methods. Among several methods,
+    each goes to those that take it."""
+    chosen: Read = {"smoothing": METHODS[method].smoothing, "prior": None}
+    for source, source_prefix in ((top, ""), (entry, prefix)):
+        methods = _methods(source, top)
+        for name in chosen:
+            if name not in source or method not in methods:
+                continue
+            if name in METHODS[method].refuses and any(name not in METHODS[other].refuses for other in methods):
+                continue
+            rules.check_method(method, {name: source[name]}, source_prefix)
+            chosen[name] = source[name]
+    return chosen
+
+
+def _horizons(entry: Read, top: Read) -> list[tuple[Read, str]]:
+    """Each window or half-life, with what it adds to the name: a feature's own does, and so does one of several."""
+    source = entry if "window" in entry or "half_life" in entry else top
+    name = "half_life" if "half_life" in source else "window"
+    durations: list[Duration | None] = source.get(name, [None])
+    named = len(durations) > 1 or (source is entry and "name" not in entry)
+    mark = "_hl" if name == "half_life" else "_"
+    return [
+        ({name: each}, mark + each.text.replace(" ", "").replace(".", "_") if each and named else "")
+        for each in durations
+    ]
+
+
+def _features(entry: Read, top: Read, place: str) -> list[Feature]:
+    columns: tuple[Column, ...] = entry["columns"]
+    methods = _methods(entry, top)
+    stem = entry.get("name") or "_".join(column.name for column in columns)
+
+    def named(method: str) -> str:
+        return stem if "name" in entry and len(methods) == 1 else f"{stem}_{METHODS[method].suffix}"
+
+    group = named(next(method for method in METHODS if method in methods))
+    features = []
+    for method in methods:
+        formula = _formula_settings(entry, top, method, f"{place}.")
+        for horizon, ending in _horizons(entry, top):
+            feature = Feature(named(method) + ending, columns, entry.get("parents", ()), method, place=place, **formula)
+            # Sums that are kept by step serve any window.
+            features.append(replace(feature, group=group if "step" in top else group + ending, **horizon))
+    return features
+
+
+def _check_reach(top: Read, entries: list[Read]) -> None:
+    """A default that no feature can inherit is a mistake."""
+    reached = {method for entry in entries for method in _methods(entry, top)} & set(_methods({}, top))
+    for name in ("smoothing", "prior"):
+        if name in top and not reached:
+            methods = " or ".join(_methods({}, top))
+            raise Error(f"reaches only features of method {methods}, and there is none; set it in the features", name)
+    for name in ("window", "half_life"):
+        if name in top and all("window" in entry or "half_life" in entry for entry in entries):
+            raise Error("reaches no feature, since each has its own window or half_life; remove it", name)
+
+
+def _temporal(top: Read, entries: list[Read]) -> bool | None:
+    """Whether times are dates or plain numbers, as far as the settings tell."""
+    kinds = {}
+    for prefix, source in [("", top), *((f"features[{i}].", entry) for i, entry in enumerate(entries))]:
+        for name in ("delay", "window", "half_life", "step", "as_of"):
+            for each in values.as_list(source.get(name, [])):
+                if each and each.temporal is not None:
+                    kinds[each.temporal] = prefix + name, each.text
     if len(kinds) > 1:
-        plain, timed = kinds[False], kinds[True]
-        raise Error(
-            f"{shown(given[plain])} is a plain number but {timed} is {shown(given[timed])}; use one kind", plain
-        )
-    amounts = {name: amount for name, (amount, _) in read.items()}
-    if amounts.get("window") == 0:
-        raise Error("a window of 0 sees nothing; make it longer", "window")
-    return {"delay": 0, "window": None, "as_of": None, **amounts, "temporal": next(iter(kinds), None)}
+        (plain, number), (timed, duration) = kinds[False], kinds[True]
+        raise Error(f"{number} is a plain number but {timed} is {shown(duration)}; use one kind", plain)
+    return next(iter(kinds), None)

@@ -3,27 +3,54 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from sqlte.spec.table import METHODS
+
 Label = str | int | float | bool
 
 
 @dataclass(frozen=True)
 class Column:
-    """A column of the input or, with `expr`, a SQL expression over its columns."""
+    """A column of the input or, with `expr`, a SQL expression over its columns. `bins` makes categories of a number."""
 
     name: str
     expr: str | None = None
     place: str = field(default="", compare=False)
+    bins: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Duration:
+    """`temporal` says whether `amount` is in microseconds or a plain number; None if either fits."""
+
+    amount: float
+    temporal: bool | None
+    text: str = field(compare=False)  # as it was written
+
+
+@dataclass(frozen=True)
+class Instant:
+    """A time: `amount` as for a duration, or `expr`, or with neither the time at which the query runs."""
+
+    amount: float | None
+    temporal: bool | None
+    text: str = field(compare=False)
+    expr: Column | None = None
 
 
 @dataclass(frozen=True)
 class Feature:
+    """One method with one window or half-life. An entry of `features` that holds lists gives several."""
+
     name: str
     columns: tuple[Column, ...]
     parents: tuple[Column, ...]
     method: str
-    smoothing: float | Literal["auto"]
+    smoothing: float | Literal["auto"] | None
     prior: float | None
     place: str
+    window: Duration | None = None
+    half_life: Duration | None = None
+    group: str = ""  # features of one group share a table of sums, which goes by this name
 
     @property
     def key(self) -> tuple[Column, ...]:
@@ -38,7 +65,7 @@ class Feature:
 
 @dataclass(frozen=True)
 class Spec:
-    """`temporal` says whether `delay`, `window` and `as_of` are microseconds or plain numbers; None if either fits."""
+    """`temporal` says whether the durations and `as_of` are microseconds or plain numbers; None if either fits."""
 
     target: Column
     features: tuple[Feature, ...]
@@ -55,10 +82,11 @@ class Spec:
     seed: int
     time: Column | None
     known_at: Column | None
-    delay: float
-    window: float | None
-    as_of: float | None
+    delay: Duration | None
+    step: Duration | None
+    as_of: Instant | None
     temporal: bool | None
+    label_chooses: bool = False  # whether train_where, weight or trials reads what the target does
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -69,10 +97,26 @@ class Spec:
         """Every column that a feature uses, once."""
         return list(dict.fromkeys(column for feature in self.features for column in feature.key))
 
+    @property
+    def groups(self) -> dict[str, list[Feature]]:
+        """The features that share each table of sums, by its name."""
+        groups: dict[str, list[Feature]] = {}
+        for feature in self.features:
+            groups.setdefault(feature.group, []).append(feature)
+        return groups
+
+    @property
+    def forgets(self) -> bool:
+        """Whether a feature has a window or a half-life."""
+        return any(feature.window or feature.half_life for feature in self.features)
+
     def outputs(self, feature: Feature | None = None) -> list[str]:
         """The names of the columns that one feature adds, or that all do."""
-        suffixes = [f"_{label_text(label)}" for label in self.classes] or [""]
-        return [each.name + suffix for each in ([feature] if feature else self.features) for suffix in suffixes]
+        if feature is None:
+            return [name for each in self.features for name in self.outputs(each)]
+        if self.classes and METHODS[feature.method].reads_target:
+            return [f"{feature.name}_{label_text(label)}" for label in self.classes]
+        return [feature.name]
 
 
 def label_text(label: Label) -> str:

@@ -1,18 +1,18 @@
-"""Single values in the settings: names, numbers, labels, durations and instants."""
+"""Single values in the settings: a reader for each kind that the table of settings names."""
 
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from itertools import pairwise
 from typing import Any, cast
 
 from sqlte.errors import Error, shown, suggestion
 from sqlte.spec import limits
-from sqlte.spec.types import Column, Label
-
-MICROSECONDS = {"d": 86_400_000_000, "h": 3_600_000_000, "m": 60_000_000, "s": 1_000_000}
+from sqlte.spec.table import MICROSECONDS, Setting
+from sqlte.spec.types import Column, Duration, Instant, Label, label_text
 
 
 def plain(value: Any, place: str = "", depth: int = 0) -> Any:
@@ -32,6 +32,19 @@ def plain(value: Any, place: str = "", depth: int = 0) -> Any:
     if isinstance(value, timedelta):
         return f"{Decimal(value // timedelta(microseconds=1)) / 1_000_000:f}s"
     return value
+
+
+def read(setting: Setting, value: Any, place: str) -> Any:
+    """One value of a setting, checked."""
+    if setting.kind == "choice":
+        return choice(value, setting.choices, place)
+    if setting.bounds:
+        return integer(value, place, *setting.bounds)
+    return _READERS[setting.kind](value, place)
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def known_keys(given: Iterable[str], known: Sequence[str], place: str = "") -> None:
@@ -75,7 +88,7 @@ def column(value: Any, place: str) -> Column:
 
 
 def columns(value: Any, place: str) -> tuple[Column, ...]:
-    return tuple(column(each, place) for each in (value if isinstance(value, list) else [value]))
+    return tuple(column(each, place) for each in as_list(value))
 
 
 def number(value: Any, place: str, least: float = -math.inf, hint: str = "") -> float:
@@ -97,29 +110,70 @@ def label(value: Any, place: str) -> Label:
     return value if isinstance(value, bool) else number(value, place, hint=", text or a boolean")
 
 
-def duration(value: Any, place: str) -> tuple[float, bool | None]:
-    """The amount, and whether it is in microseconds. A bare 0 suits any kind of time."""
+def labels(value: Any, place: str) -> tuple[Label, ...]:
+    if not isinstance(value, list) or not 1 <= len(value) <= limits.CLASSES:
+        raise Error(f"expected a list of 1 to {limits.CLASSES} target values, got {shown(value)}", place)
+    found = tuple(label(each, place) for each in value)
+    if any(isinstance(each, str) for each in found):
+        found = tuple(map(label_text, found))
+    if len(set(found)) < len(found):
+        raise Error(f"{shown(value)} names a class twice", place)
+    return found
+
+
+def features(value: Any, place: str) -> list[Any]:
+    if (count := len(as_list(value))) > limits.FEATURES:
+        raise Error(f"{count} features are past the limit of {limits.FEATURES}; split the spec", place)
+    return as_list(value)
+
+
+def smoothing(value: Any, place: str) -> float | str:
+    return "auto" if value == "auto" else number(value, place, 0, ' or "auto"')
+
+
+def bins(value: Any, place: str) -> tuple[float, ...]:
+    edges = tuple(number(each, place) for each in as_list(value))
+    if not isinstance(value, list) or not 1 <= len(edges) <= limits.BINS or any(a >= b for a, b in pairwise(edges)):
+        raise Error(f"expected a list of 1 to {limits.BINS} rising numbers, got {shown(value)}", place)
+    return edges
+
+
+def duration(value: Any, place: str) -> Duration:
+    """A bare 0 suits any kind of time."""
     if isinstance(value, str) and (match := re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([dhms])", value, re.ASCII)):
         amount = round(Decimal(match[1]) * MICROSECONDS[match[2]])
         if amount > 10**18:
             raise Error(f"{shown(value)} is longer than any calendar", place)
-        return amount, True
+        return Duration(amount, True, value)
     plain_amount = number(value, place, 0, " or a duration such as 90d, 12h, 30m or 45s")
-    return plain_amount, False if plain_amount else None
+    return Duration(plain_amount, False if plain_amount else None, str(value))
 
 
-def instant(value: Any, place: str) -> tuple[float, bool]:
+def period(value: Any, place: str) -> Duration:
+    if not (found := duration(value, place)).amount:
+        raise Error("a duration of 0 sees nothing; make it longer", place)
+    return found
+
+
+def horizon(value: Any, place: str) -> Duration | None:
+    return None if value == "all" else period(value, place)
+
+
+def instant(value: Any, place: str) -> Instant:
     """A number as it is, or an ISO time as microseconds since 1970. A time without a zone counts as UTC."""
+    if isinstance(value, dict):
+        return Instant(None, None, "an expression", column(value, place))
+    if value == "now":
+        return Instant(None, True, value)
     if not isinstance(value, str):
-        return number(value, place, hint=" or an ISO time"), False
+        return Instant(number(value, place, hint=" or an ISO time"), False, str(value))
     try:
         moment = datetime.fromisoformat(value)
     except ValueError:
-        raise Error(
-            f"{shown(value)} is not an ISO time; write it like 2024-03-31 or 2024-03-31T18:00Z", place
-        ) from None
+        fix = "write it like 2024-03-31 or 2024-03-31T18:00Z, or give now or {expr: ...}"
+        raise Error(f"{shown(value)} is not an ISO time; {fix}", place) from None
     since = moment.replace(tzinfo=moment.tzinfo or UTC) - datetime(1970, 1, 1, tzinfo=UTC)
-    return since // timedelta(microseconds=1), True
+    return Instant(since // timedelta(microseconds=1), True, value)
 
 
 def grid(values: Iterable[Any]) -> tuple[float, ...]:
@@ -143,3 +197,21 @@ def scalar(text: str) -> Any:
     if re.fullmatch(r"-?(0|[1-9]\d{0,30})(\.\d+)?([eE][-+]?\d+)?", text, re.ASCII):
         return json.loads(text)
     return float(text) if re.fullmatch(r"-?(\.\d+|(0|[1-9]\d*)\.)", text, re.ASCII) else text
+
+
+_READERS: dict[str, Callable[[Any, str], Any]] = {
+    "bins": bins,
+    "column": column,
+    "columns": columns,
+    "condition": expression,
+    "duration": duration,
+    "features": features,
+    "horizon": horizon,
+    "instant": instant,
+    "label": label,
+    "labels": labels,
+    "name": text,
+    "number": number,
+    "period": period,
+    "smoothing": smoothing,
+}

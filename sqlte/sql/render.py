@@ -6,53 +6,58 @@ from typing import Any
 
 from sqlte.errors import Error
 from sqlte.spec import Feature, Spec, rules
+from sqlte.sql import dialects
+from sqlte.sql import plan as plans
 from sqlte.sql.macros import macros
 from sqlte.sql.plan import Plan
 
-_CACHED_BYTES = 200_000
-_cache: dict[str, str] = {}
+_CACHED_BYTES = 1_000_000
+_cache: dict[str, Any] = {}
+
+
+def rendered(command: str, plan: Plan) -> Any:
+    """The result of the macro `<command>_query`, text or data. It may be shared, so it must not be changed."""
+    key = command + repr(plan)
+    if (result := _cache.get(key)) is None:
+        # Macros add to the plan, but leave its dialect as it is.
+        result = getattr(macros, f"{command}_query")(deepcopy(plan, {id(plan["d"]): plan["d"]}))
+        if len(_cache) >= 64:
+            _cache.clear()
+        if len(key) + len(str(result)) < _CACHED_BYTES:
+            _cache[key] = result
+    return result
 
 
 def render(command: str, plan: Plan) -> str:
-    """The result of the macro `<command>_query`."""
-    key = command + repr(plan)
-    if (sql := _cache.get(key)) is None:
-        sql = str(getattr(macros, f"{command}_query")(deepcopy(plan)))  # macros add to the plan
-        if len(_cache) >= 64:
-            _cache.clear()
-        if len(key) + len(sql) < _CACHED_BYTES:
-            _cache[key] = sql
-    return sql
+    return str(rendered(command, plan))
 
 
 def check_mapping(spec: Spec) -> None:
     feature = spec.features[0]
-    suffixes = ("", "_prior", "_iv" if feature.method == "woe" else "_smoothing")
-    names = [output + suffix for output in spec.outputs() for suffix in suffixes]
-    rules.check_beside(feature, ["n", *names], "the mapping")
+    endings = ("", "_prior", "_iv", "_smoothing")
+    names = [output + ending for output in spec.outputs() for ending in endings]
+    rules.check_beside(feature, ["n", *names, *["as_of"] * bool(spec.as_of or spec.step)], "the mapping")
     if len(set(names)) < len(names):
         raise Error("one class's output has the name of another's prior; rename that class", "classes")
 
 
 def sums_columns(spec: Spec, feature: Feature) -> list[str]:
-    """The columns of a feature's table of sums."""
-    names = ["sqlte_batch", *(column.name for column in feature.key), "sqlte_count", "sqlte_n"]
-    names += [f"sqlte_s_{i + 1}" for i in range(len(spec.classes))] or ["sqlte_s"]
-    names += ["sqlte_within"] * (feature.smoothing == "auto" and not spec.labels and not spec.trials)
-    return names + ["sqlte_invalid"] * (feature.method == "woe" and not spec.labels)
+    """The columns of the table of sums of a feature's group."""
+    plan = plans.build(plans.narrowed(spec, *spec.groups[feature.group]), dialects.DUCKDB, "", {}, lambda _: "")
+    keys = [column.name for column in feature.key]
+    return ["sqlte_batch", *keys, *["sqlte_step"] * bool(spec.step), "sqlte_count", *rendered("layout", plan)]
 
 
 def sums_table(model: str, spec: Spec, position: int) -> str:
-    """The name of the table that holds one feature's sums. `model` may be dotted, and its last part quoted."""
-    feature = spec.features[position]
+    """The name of the table that holds the sums of the group at this position. `model` may be dotted, and its last
+    part quoted."""
+    feature = list(spec.groups.values())[position][0]
     names = sums_columns(spec, feature)
     rules.check_beside(feature, names[:1] + names[1 + len(feature.key) :], "the stored sums")
     closing = model[-1] if model[-1:] in ('"', "`") else ""
-    return f"{model.removesuffix(closing)}_{macros.slug(feature.name, position + 1)}{closing}"
+    return f"{model.removesuffix(closing)}_{macros.slug(feature.group, position + 1)}{closing}"
 
 
-def from_sums(plan: Plan, tables: Sequence[Any]) -> Plan:
-    """Make the plan read these tables of sums, one for each feature, in place of training rows."""
-    for feature, table in zip(plan["features"], tables, strict=True):
-        feature["table"] = table
-    return plan | {"stored": True}
+def from_sums(plan: Plan, tables: Sequence[str]) -> Plan:
+    """Make the plan read these relations of sums, one for each group, in place of training rows."""
+    return plan | {"tables": list(tables)}

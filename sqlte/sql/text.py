@@ -9,6 +9,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
+from sqlte import passwords
 from sqlte.errors import Error, first_line, shown
 from sqlte.spec import values
 from sqlte.sql.dialects import DIALECTS, Dialect
@@ -60,6 +61,8 @@ def relation(dialect: Dialect, table: Any) -> str:
         values.known_keys(table, ["query"], "table")
         return _subquery(dialect, values.text(table.get("query"), "query", "SQL text"))
     name = values.text(table, "table", "a table's name or {query: ...}")
+    if passwords.is_url(name):
+        raise Error("expected a table's name, got a URL; that goes in the connection", "table")
     matches = list(_NAME_PART.finditer(name))
     if "".join(match[0] for match in matches) != name or name.endswith("."):
         raise Error(f"{shown(name)} is not a table's name; put a part that holds a dot in double quotes", "table")

@@ -40,8 +40,8 @@ class Study:
     profiles: list[Profile]
 
 
-def study(spec: Spec, data: Any, grid: tuple[float, ...], profiled: bool = False) -> Study:
-    with job.bound(spec, "tune", data) as binding:
+def study(spec: Spec, data: Any, grid: tuple[float, ...], profiled: bool = False, connection: Any = None) -> Study:
+    with job.bound(spec, "tune", data, connection) as binding:
         rows = binding.source.arrow(f"FROM ({render('tune', binding.plan(grid=grid))}) ORDER BY 1, 2, 3")
         found = curves(spec, rows.to_pylist())
         profiles = [_profile(binding, curve) for curve in found if profiled]
@@ -56,8 +56,14 @@ def _profile(binding: Binding, curve: Curve) -> Profile:
     split = len(feature.columns)
 
     def mapping(**settings: Any) -> str:
-        shown = replace(feature, name="value", **{"columns": keys[:split], "parents": keys[split:], **settings})
-        spec = replace(plan.narrowed(binding.spec, shown), classes=(), positive=None, as_of=None, window=None)
+        shown = replace(
+            feature,
+            name="value",
+            window=None,
+            half_life=None,
+            **{"columns": keys[:split], "parents": keys[split:], **settings},
+        )
+        spec = replace(plan.narrowed(binding.spec, shown), classes=(), positive=None, as_of=None, step=None)
         query = plan.build(
             spec, source.dialect, source.relation, binding.roles, spelled.__getitem__, labels=binding.labels[:1]
         )

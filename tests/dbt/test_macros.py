@@ -16,7 +16,7 @@ from tests.support.sample import SCORED, SPECS
 pytestmark = [pytest.mark.dbt, pytest.mark.xdist_group("duckdb")]
 
 NAMES = ['a"b', "Select", "{{ 7*7 }}", "naïve `İ`", "it's [100%]", "a\\b", "line\nbreak"]
-SAME = {name: settings for name, settings in SPECS.items() if name != "expressions"}
+SAME = {name: settings for name, settings in SPECS.items() if "train_where" not in settings}
 SAME |= {"names": {"target": "Y", "positive": "it's é\\ ${x}\\\n\t", "features": NAMES, "fold": "f"}}
 
 

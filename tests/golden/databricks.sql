@@ -1,5 +1,7 @@
 -- mapping
-WITH sqlte_rows AS (
+-- sqlte: the value of each category, from all training rows. It is for new rows only
+--   zip_te: the mean of clicked by zip, smoothing 10
+WITH sqlte_rows AS (  -- the label, sqlte_y, is NULL where a row does not train
   SELECT
     t.`zip` AS sqlte_zip_key,
     CASE
@@ -8,32 +10,69 @@ WITH sqlte_rows AS (
     END AS sqlte_y
   FROM `events` AS t
 ),
-sqlte_zip_te_sums AS (
+sqlte_zip_visible AS (  -- the sums of each category, with those of all rows as a window over them
   SELECT
     r.sqlte_zip_key AS sqlte_zip_key,
-    COUNT(r.sqlte_y) AS n,
-    SUM(r.sqlte_y) AS s,
-    SUM(SUM(r.sqlte_y)) OVER () / SUM(COUNT(r.sqlte_y)) OVER () AS prior_mean
+    COUNT(r.sqlte_y) AS visible_n,
+    SUM(r.sqlte_y) AS visible_sum,
+    SUM(SUM(r.sqlte_y)) OVER () / NULLIF(SUM(COUNT(r.sqlte_y)) OVER (), 0) AS prior_mean
   FROM sqlte_rows AS r
   WHERE r.sqlte_y IS NOT NULL
-  GROUP BY r.sqlte_zip_key
+  GROUP BY CAST(CASE WHEN TYPEOF(r.sqlte_zip_key) LIKE 'decimal%' AND CAST(r.sqlte_zip_key AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(r.sqlte_zip_key AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(r.sqlte_zip_key) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(r.sqlte_zip_key AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(r.sqlte_zip_key) = 'boolean' THEN CAST(CAST(CAST(r.sqlte_zip_key AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(r.sqlte_zip_key) = 'timestamp' AND r.sqlte_zip_key IS NOT NULL
+      THEN TO_JSON(ARRAY(r.sqlte_zip_key), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(r.sqlte_zip_key AS STRING) END AS BINARY),
+    r.sqlte_zip_key
 )
 SELECT
   c.sqlte_zip_key AS `zip`,
-  c.n AS `n`,
-  (c.s + 10 * c.prior_mean) / (c.n + 10) AS `zip_te`,
+  c.visible_n AS `n`,
+  (c.visible_sum + 10 * c.prior_mean) / (c.visible_n + 10) AS `zip_te`,
   c.prior_mean AS `zip_te_prior`
-FROM sqlte_zip_te_sums AS c;
+FROM sqlte_zip_visible AS c;
 
 -- encode, into a table
+-- sqlte: every row with its encodings, each from the folds that the row is not in, of 5 folds hashed from id
+--   zip_te: the mean of clicked by zip, smoothing 10
+--   zip_device_te: the mean of clicked by zip and device, smoothing 10
 CREATE TABLE `encoded` AS
-WITH sqlte_rows AS (
+WITH sqlte_rows AS (  -- fold -1 is for rows that see every fold, the label, sqlte_y, is NULL where a row does not train
   SELECT
-    t.`zip` AS sqlte_zip_key,
-    t.`device` AS sqlte_device_key,
+    CAST(CASE WHEN TYPEOF(t.`zip`) LIKE 'decimal%' AND CAST(t.`zip` AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(t.`zip` AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t.`zip`) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(t.`zip` AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(t.`zip`) = 'boolean' THEN CAST(CAST(CAST(t.`zip` AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(t.`zip`) = 'timestamp' AND t.`zip` IS NOT NULL
+      THEN TO_JSON(ARRAY(t.`zip`), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(t.`zip` AS STRING) END AS BINARY) AS sqlte_zip_key,
+    CAST(CASE WHEN TYPEOF(t.`device`) LIKE 'decimal%' AND CAST(t.`device` AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(t.`device` AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t.`device`) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(t.`device` AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(t.`device`) = 'boolean' THEN CAST(CAST(CAST(t.`device` AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(t.`device`) = 'timestamp' AND t.`device` IS NOT NULL
+      THEN TO_JSON(ARRAY(t.`device`), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(t.`device` AS STRING) END AS BINARY) AS sqlte_device_key,
     CASE
       WHEN CAST(t.`clicked` AS DOUBLE) BETWEEN -1e308 AND 1e308
-      THEN COALESCE(CAST(CONV(SUBSTR(SHA2(CONCAT('42:', CAST(t.`id` AS STRING)), 256), 1, 8), 16, 10) AS BIGINT) % 5, 0)
+      THEN COALESCE(CAST(CONV(SUBSTR(SHA2(CONCAT(CAST('42:' AS BINARY),
+      CAST(CASE WHEN TYPEOF(t.`id`) LIKE 'decimal%' AND CAST(t.`id` AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(t.`id` AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t.`id`) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(t.`id` AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(t.`id`) = 'boolean' THEN CAST(CAST(CAST(t.`id` AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(t.`id`) = 'timestamp' AND t.`id` IS NOT NULL
+      THEN TO_JSON(ARRAY(t.`id`), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(t.`id` AS STRING) END AS BINARY)), 256), 1, 8), 16, 10) AS BIGINT) % 5, 0)
       ELSE -1
     END AS sqlte_fold,
     CASE
@@ -42,601 +81,1068 @@ WITH sqlte_rows AS (
     END AS sqlte_y
   FROM `analytics`.`events` AS t
 ),
-sqlte_cells AS (
+sqlte_cells AS (  -- the sums of all rows in each fold
   SELECT
-    r.sqlte_fold,
-    COUNT(r.sqlte_y) AS n,
-    COALESCE(SUM(r.sqlte_y), 0) AS s
+    r.sqlte_fold AS sqlte_fold,
+    CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
+    COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
   GROUP BY r.sqlte_fold
 ),
-sqlte_visible AS (
-  SELECT
-    c.sqlte_fold,
-    SUM(c.n) OVER () - c.n AS n,
-    SUM(c.s) OVER () - c.s AS s
-  FROM sqlte_cells AS c
-),
-sqlte_priors AS (
+sqlte_visible AS (  -- the sums of all rows over the other folds
   SELECT
     c.sqlte_fold AS sqlte_fold,
-    c.s / NULLIF(c.n, 0) AS prior_mean
+    SUM(c.cell_n) OVER () - c.cell_n AS visible_n,
+    SUM(c.cell_sum) OVER () - c.cell_sum AS visible_sum
+  FROM sqlte_cells AS c
+),
+sqlte_priors AS (  -- what all categories share: the figures of all visible rows
+  SELECT
+    c.sqlte_fold AS sqlte_fold,
+    c.visible_sum / NULLIF(c.visible_n, 0) AS prior_mean
   FROM sqlte_visible AS c
 ),
-sqlte_zip_te_cells AS (
+sqlte_zip_cells AS (  -- the sums of each category in each fold
   SELECT
-    r.sqlte_zip_key, r.sqlte_fold,
-    COUNT(r.sqlte_y) AS n,
-    COALESCE(SUM(r.sqlte_y), 0) AS s
+    r.sqlte_zip_key AS sqlte_zip_key,
+    r.sqlte_fold AS sqlte_fold,
+    CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
+    COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
   GROUP BY r.sqlte_zip_key, r.sqlte_fold
 ),
-sqlte_zip_te_visible AS (
-  SELECT
-    c.sqlte_zip_key,
-    c.sqlte_fold,
-    SUM(c.n) OVER (PARTITION BY c.sqlte_zip_key) - c.n AS n,
-    SUM(c.s) OVER (PARTITION BY c.sqlte_zip_key) - c.s AS s
-  FROM sqlte_zip_te_cells AS c
-),
-sqlte_zip_te_values AS (
+sqlte_zip_visible AS (  -- the sums of each category over the other folds
   SELECT
     c.sqlte_zip_key AS sqlte_zip_key,
     c.sqlte_fold AS sqlte_fold,
-    CASE WHEN c.n > 0 THEN (c.s + 10 * o.prior_mean) / (c.n + 10) ELSE o.prior_mean END AS sqlte_value
-  FROM sqlte_zip_te_visible AS c
-  JOIN sqlte_priors AS o ON o.sqlte_fold = c.sqlte_fold
+    SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_n AS visible_n,
+    SUM(c.cell_sum) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_sum AS visible_sum
+  FROM sqlte_zip_cells AS c
 ),
-sqlte_zip_device_te_cells AS (
+sqlte_zip_device_cells AS (  -- the sums of each category in each fold
   SELECT
-    r.sqlte_zip_key, r.sqlte_device_key, r.sqlte_fold,
-    COUNT(r.sqlte_y) AS n,
-    COALESCE(SUM(r.sqlte_y), 0) AS s
+    r.sqlte_zip_key AS sqlte_zip_key,
+    r.sqlte_device_key AS sqlte_device_key,
+    r.sqlte_fold AS sqlte_fold,
+    CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
+    COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
   GROUP BY r.sqlte_zip_key, r.sqlte_device_key, r.sqlte_fold
 ),
-sqlte_zip_device_te_visible AS (
-  SELECT
-    c.sqlte_zip_key,
-    c.sqlte_device_key,
-    c.sqlte_fold,
-    SUM(c.n) OVER (PARTITION BY c.sqlte_zip_key, c.sqlte_device_key) - c.n AS n,
-    SUM(c.s) OVER (PARTITION BY c.sqlte_zip_key, c.sqlte_device_key) - c.s AS s
-  FROM sqlte_zip_device_te_cells AS c
-),
-sqlte_zip_device_te_values AS (
+sqlte_zip_device_visible AS (  -- the sums of each category over the other folds
   SELECT
     c.sqlte_zip_key AS sqlte_zip_key,
     c.sqlte_device_key AS sqlte_device_key,
     c.sqlte_fold AS sqlte_fold,
-    CASE WHEN c.n > 0 THEN (c.s + 10 * o.prior_mean) / (c.n + 10) ELSE o.prior_mean END AS sqlte_value
-  FROM sqlte_zip_device_te_visible AS c
-  JOIN sqlte_priors AS o ON o.sqlte_fold = c.sqlte_fold
+    SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key, c.sqlte_device_key) - c.cell_n AS visible_n,
+    SUM(c.cell_sum) OVER (PARTITION BY c.sqlte_zip_key, c.sqlte_device_key) - c.cell_sum AS visible_sum
+  FROM sqlte_zip_device_cells AS c
 )
 SELECT
   t.*,
-  v1.sqlte_value AS `zip_te`,
-  v2.sqlte_value AS `zip_device_te`
+  CASE
+    WHEN v1.visible_n > 0
+    THEN (v1.visible_sum + 10 * overall.prior_mean) / (v1.visible_n + 10)
+    ELSE overall.prior_mean
+  END AS `zip_te`,
+  CASE
+    WHEN v2.visible_n > 0
+    THEN (v2.visible_sum + 10 * overall.prior_mean) / (v2.visible_n + 10)
+    ELSE overall.prior_mean
+  END AS `zip_device_te`
 FROM `analytics`.`events` AS t
-CROSS JOIN LATERAL (
-  SELECT CASE
+LEFT JOIN sqlte_priors AS overall
+  ON overall.sqlte_fold = CASE
       WHEN CAST(t.`clicked` AS DOUBLE) BETWEEN -1e308 AND 1e308
-      THEN COALESCE(CAST(CONV(SUBSTR(SHA2(CONCAT('42:', CAST(t.`id` AS STRING)), 256), 1, 8), 16, 10) AS BIGINT) % 5, 0)
+      THEN COALESCE(CAST(CONV(SUBSTR(SHA2(CONCAT(CAST('42:' AS BINARY),
+      CAST(CASE WHEN TYPEOF(t.`id`) LIKE 'decimal%' AND CAST(t.`id` AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(t.`id` AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t.`id`) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(t.`id` AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(t.`id`) = 'boolean' THEN CAST(CAST(CAST(t.`id` AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(t.`id`) = 'timestamp' AND t.`id` IS NOT NULL
+      THEN TO_JSON(ARRAY(t.`id`), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(t.`id` AS STRING) END AS BINARY)), 256), 1, 8), 16, 10) AS BIGINT) % 5, 0)
       ELSE -1
-    END AS sqlte_fold
-) AS f
-LEFT JOIN sqlte_zip_te_values AS v1
-  ON v1.sqlte_zip_key <=> t.`zip`
-  AND v1.sqlte_fold = f.sqlte_fold
-LEFT JOIN sqlte_zip_device_te_values AS v2
-  ON v2.sqlte_zip_key <=> t.`zip`
-  AND v2.sqlte_device_key <=> t.`device`
-  AND v2.sqlte_fold = f.sqlte_fold;
+    END
+LEFT JOIN sqlte_zip_visible AS v1
+  ON v1.sqlte_zip_key <=> CAST(CASE WHEN TYPEOF(t.`zip`) LIKE 'decimal%' AND CAST(t.`zip` AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(t.`zip` AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t.`zip`) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(t.`zip` AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(t.`zip`) = 'boolean' THEN CAST(CAST(CAST(t.`zip` AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(t.`zip`) = 'timestamp' AND t.`zip` IS NOT NULL
+      THEN TO_JSON(ARRAY(t.`zip`), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(t.`zip` AS STRING) END AS BINARY)
+  AND v1.sqlte_fold = overall.sqlte_fold
+LEFT JOIN sqlte_zip_device_visible AS v2
+  ON v2.sqlte_zip_key <=> CAST(CASE WHEN TYPEOF(t.`zip`) LIKE 'decimal%' AND CAST(t.`zip` AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(t.`zip` AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t.`zip`) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(t.`zip` AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(t.`zip`) = 'boolean' THEN CAST(CAST(CAST(t.`zip` AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(t.`zip`) = 'timestamp' AND t.`zip` IS NOT NULL
+      THEN TO_JSON(ARRAY(t.`zip`), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(t.`zip` AS STRING) END AS BINARY)
+  AND v2.sqlte_device_key <=> CAST(CASE WHEN TYPEOF(t.`device`) LIKE 'decimal%' AND CAST(t.`device` AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(t.`device` AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t.`device`) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(t.`device` AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(t.`device`) = 'boolean' THEN CAST(CAST(CAST(t.`device` AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(t.`device`) = 'timestamp' AND t.`device` IS NOT NULL
+      THEN TO_JSON(ARRAY(t.`device`), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(t.`device` AS STRING) END AS BINARY)
+  AND v2.sqlte_fold = overall.sqlte_fold;
 
 -- woe, leave-one-out
+-- sqlte: every row with its encodings, each from all training rows but the row itself
+--   zip_woe: the Weight of Evidence of status = résilié by zip, smoothing 0.5
 WITH sqlte_rows AS (
+  -- rows with the same own_ columns leave out the same amounts, the label, sqlte_y, is NULL where a row does not train
   SELECT
-    t.`zip` AS sqlte_zip_key,
-    CASE WHEN t.`status` IS NOT NULL THEN CAST(CASE WHEN CAST(t.`status` AS STRING) = 'résilié' THEN 1 ELSE 0 END AS DOUBLE) ELSE 0 END AS sqlte_own_y,
-    CASE WHEN t.`status` IS NOT NULL THEN 1 ELSE 0 END AS sqlte_own_n,
+    CAST(CASE WHEN TYPEOF(t.`zip`) LIKE 'decimal%' AND CAST(t.`zip` AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(t.`zip` AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t.`zip`) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(t.`zip` AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(t.`zip`) = 'boolean' THEN CAST(CAST(CAST(t.`zip` AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(t.`zip`) = 'timestamp' AND t.`zip` IS NOT NULL
+      THEN TO_JSON(ARRAY(t.`zip`), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(t.`zip` AS STRING) END AS BINARY) AS sqlte_zip_key,
     CASE
       WHEN t.`status` IS NOT NULL
-      THEN CAST(CASE WHEN CAST(t.`status` AS STRING) = 'résilié' THEN 1 ELSE 0 END AS DOUBLE)
+      THEN CAST(CASE CAST(CASE WHEN TYPEOF(CAST(t.`status` AS STRING)) LIKE 'decimal%' AND CAST(CAST(t.`status` AS STRING) AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(CAST(t.`status` AS STRING) AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(CAST(t.`status` AS STRING)) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(CAST(t.`status` AS STRING) AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(CAST(t.`status` AS STRING)) = 'boolean' THEN CAST(CAST(CAST(CAST(t.`status` AS STRING) AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(CAST(t.`status` AS STRING)) = 'timestamp' AND CAST(t.`status` AS STRING) IS NOT NULL
+      THEN TO_JSON(ARRAY(CAST(t.`status` AS STRING)), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(CAST(t.`status` AS STRING) AS STRING) END AS BINARY)
+        WHEN CAST(CASE WHEN TYPEOF(CAST('résilié' AS STRING)) LIKE 'decimal%' AND CAST(CAST('résilié' AS STRING) AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(CAST('résilié' AS STRING) AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(CAST('résilié' AS STRING)) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(CAST('résilié' AS STRING) AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(CAST('résilié' AS STRING)) = 'boolean' THEN CAST(CAST(CAST(CAST('résilié' AS STRING) AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(CAST('résilié' AS STRING)) = 'timestamp' AND CAST('résilié' AS STRING) IS NOT NULL
+      THEN TO_JSON(ARRAY(CAST('résilié' AS STRING)), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(CAST('résilié' AS STRING) AS STRING) END AS BINARY) THEN 1
+        ELSE 0
+      END AS DOUBLE)
+      ELSE CAST(1e308 AS DOUBLE) * -1.5
+    END AS sqlte_own_y,
+    CASE
+      WHEN t.`status` IS NOT NULL
+      THEN CAST(CASE CAST(CASE WHEN TYPEOF(CAST(t.`status` AS STRING)) LIKE 'decimal%' AND CAST(CAST(t.`status` AS STRING) AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(CAST(t.`status` AS STRING) AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(CAST(t.`status` AS STRING)) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(CAST(t.`status` AS STRING) AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(CAST(t.`status` AS STRING)) = 'boolean' THEN CAST(CAST(CAST(CAST(t.`status` AS STRING) AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(CAST(t.`status` AS STRING)) = 'timestamp' AND CAST(t.`status` AS STRING) IS NOT NULL
+      THEN TO_JSON(ARRAY(CAST(t.`status` AS STRING)), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(CAST(t.`status` AS STRING) AS STRING) END AS BINARY)
+        WHEN CAST(CASE WHEN TYPEOF(CAST('résilié' AS STRING)) LIKE 'decimal%' AND CAST(CAST('résilié' AS STRING) AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(CAST('résilié' AS STRING) AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(CAST('résilié' AS STRING)) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(CAST('résilié' AS STRING) AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(CAST('résilié' AS STRING)) = 'boolean' THEN CAST(CAST(CAST(CAST('résilié' AS STRING) AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(CAST('résilié' AS STRING)) = 'timestamp' AND CAST('résilié' AS STRING) IS NOT NULL
+      THEN TO_JSON(ARRAY(CAST('résilié' AS STRING)), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(CAST('résilié' AS STRING) AS STRING) END AS BINARY) THEN 1
+        ELSE 0
+      END AS DOUBLE)
     END AS sqlte_y
   FROM `events` AS t
 ),
-sqlte_cells AS (
+sqlte_cells AS (  -- the sums of all rows in each kind of row
   SELECT
-    r.sqlte_own_y, r.sqlte_own_n,
-    COUNT(r.sqlte_y) AS n,
-    COALESCE(SUM(r.sqlte_y), 0) AS s
+    r.sqlte_own_y AS sqlte_own_y,
+    CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
+    COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
-  GROUP BY r.sqlte_own_y, r.sqlte_own_n
+  GROUP BY r.sqlte_own_y
 ),
-sqlte_visible AS (
+sqlte_visible AS (  -- the sums of all rows over all rows but one of this kind
   SELECT
-    c.sqlte_own_y,
-    c.sqlte_own_n,
-    SUM(c.n) OVER () - COALESCE(CAST(c.n AS DOUBLE) / NULLIF(c.n, 0), 0) AS n,
-    SUM(c.s) OVER () - COALESCE(CAST(c.s AS DOUBLE) / NULLIF(c.n, 0), 0) AS s
+    c.sqlte_own_y AS sqlte_own_y,
+    SUM(c.cell_n) OVER ()
+      - COALESCE(c.cell_n / NULLIF(c.cell_n, 0), 0) AS visible_n,
+    SUM(c.cell_sum) OVER ()
+      - COALESCE(c.cell_sum / NULLIF(c.cell_n, 0), 0) AS visible_sum
   FROM sqlte_cells AS c
 ),
-sqlte_priors AS (
+sqlte_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
     c.sqlte_own_y AS sqlte_own_y,
-    c.sqlte_own_n AS sqlte_own_n,
-    c.n AS total_n,
-    c.s AS total_s,
-    c.s / NULLIF(c.n, 0) AS prior_mean
+    c.visible_n AS total_n,
+    c.visible_sum AS total_sum
   FROM sqlte_visible AS c
 ),
-sqlte_zip_woe_cells AS (
+sqlte_zip_cells AS (  -- the sums of each category in each kind of row
   SELECT
-    r.sqlte_zip_key, r.sqlte_own_y, r.sqlte_own_n,
-    COUNT(r.sqlte_y) AS n,
-    COALESCE(SUM(r.sqlte_y), 0) AS s
+    r.sqlte_zip_key AS sqlte_zip_key,
+    r.sqlte_own_y AS sqlte_own_y,
+    CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
+    COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
-  GROUP BY r.sqlte_zip_key, r.sqlte_own_y, r.sqlte_own_n
+  GROUP BY r.sqlte_zip_key, r.sqlte_own_y
 ),
-sqlte_zip_woe_visible AS (
-  SELECT
-    c.sqlte_zip_key,
-    c.sqlte_own_y,
-    c.sqlte_own_n,
-    SUM(c.n) OVER (PARTITION BY c.sqlte_zip_key) - COALESCE(CAST(c.n AS DOUBLE) / NULLIF(c.n, 0), 0) AS n,
-    SUM(c.s) OVER (PARTITION BY c.sqlte_zip_key) - COALESCE(CAST(c.s AS DOUBLE) / NULLIF(c.n, 0), 0) AS s,
-    SUM(c.n) OVER (PARTITION BY c.sqlte_zip_key) AS all_n,
-    CASE WHEN ROW_NUMBER() OVER (PARTITION BY c.sqlte_zip_key ORDER BY c.sqlte_own_y, c.sqlte_own_n) = 1 THEN 1 ELSE 0 END AS is_first
-  FROM sqlte_zip_woe_cells AS c
-),
-sqlte_zip_woe_spread AS (
-  SELECT
-    c.sqlte_own_y AS sqlte_own_y,
-    c.sqlte_own_n AS sqlte_own_n,
-    SUM(SUM(c.is_first * CASE WHEN c.all_n > 0 THEN 1 ELSE 0 END)) OVER () AS categories
-  FROM sqlte_zip_woe_visible AS c
-  GROUP BY c.sqlte_own_y, c.sqlte_own_n
-),
-sqlte_zip_woe_values AS (
+sqlte_zip_visible AS (  -- the sums of each category over all rows but one of this kind
   SELECT
     c.sqlte_zip_key AS sqlte_zip_key,
     c.sqlte_own_y AS sqlte_own_y,
-    c.sqlte_own_n AS sqlte_own_n,
-    CASE
-      WHEN c.n > 0 THEN LN(
-        ((c.s + CAST(0.5e0 AS DOUBLE)) / (o.total_s + CAST(0.5e0 AS DOUBLE) * g.categories))
-        / ((c.n - c.s + CAST(0.5e0 AS DOUBLE)) / (o.total_n - o.total_s + CAST(0.5e0 AS DOUBLE) * g.categories)))
-      ELSE 0
-    END AS sqlte_value
-  FROM sqlte_zip_woe_visible AS c
-  JOIN sqlte_priors AS o ON o.sqlte_own_y = c.sqlte_own_y AND o.sqlte_own_n = c.sqlte_own_n
-  JOIN sqlte_zip_woe_spread AS g ON g.sqlte_own_y = c.sqlte_own_y AND g.sqlte_own_n = c.sqlte_own_n
+    SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key)
+      - COALESCE(c.cell_n / NULLIF(c.cell_n, 0), 0) AS visible_n,
+    SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key) AS all_n,
+    SUM(c.cell_sum) OVER (PARTITION BY c.sqlte_zip_key)
+      - COALESCE(c.cell_sum / NULLIF(c.cell_n, 0), 0) AS visible_sum,
+    SUM(c.cell_sum) OVER (PARTITION BY c.sqlte_zip_key) AS all_sum,
+    CASE WHEN ROW_NUMBER() OVER (
+      PARTITION BY c.sqlte_zip_key
+      ORDER BY c.sqlte_own_y
+    ) = 1 THEN 1 ELSE 0 END AS first_of_category
+  FROM sqlte_zip_cells AS c
+),
+sqlte_zip_across AS (
+  -- sums across the visible categories: over all rows, plus the change from hiding this kind of row
+  SELECT
+    c.*,
+    SUM(c.first_of_category * CASE WHEN c.all_n > 0 THEN 1 ELSE 0 END) OVER ()
+      + (CASE WHEN c.visible_n > 0 THEN 1 ELSE 0 END
+      - CASE WHEN c.all_n > 0 THEN 1 ELSE 0 END) AS across_categories
+  FROM sqlte_zip_visible AS c
 )
 SELECT
   t.*,
-  v1.sqlte_value AS `zip_woe`
+  CASE
+    WHEN v1.visible_n > 0
+    THEN LN(
+      ((v1.visible_sum + CAST(0.5e0 AS DOUBLE))
+        / (overall.total_sum + CAST(0.5e0 AS DOUBLE) * v1.across_categories))
+      / ((v1.visible_n - v1.visible_sum + CAST(0.5e0 AS DOUBLE))
+        / (overall.total_n - overall.total_sum + CAST(0.5e0 AS DOUBLE) * v1.across_categories))
+    )
+    ELSE CAST(0 AS DOUBLE)
+  END AS `zip_woe`
 FROM `events` AS t
-LEFT JOIN sqlte_zip_woe_values AS v1
-  ON v1.sqlte_zip_key <=> t.`zip`
-  AND v1.sqlte_own_y = CASE WHEN t.`status` IS NOT NULL THEN CAST(CASE WHEN CAST(t.`status` AS STRING) = 'résilié' THEN 1 ELSE 0 END AS DOUBLE) ELSE 0 END
-  AND v1.sqlte_own_n = CASE WHEN t.`status` IS NOT NULL THEN 1 ELSE 0 END;
+LEFT JOIN sqlte_priors AS overall
+  ON overall.sqlte_own_y = CASE
+      WHEN t.`status` IS NOT NULL
+      THEN CAST(CASE CAST(CASE WHEN TYPEOF(CAST(t.`status` AS STRING)) LIKE 'decimal%' AND CAST(CAST(t.`status` AS STRING) AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(CAST(t.`status` AS STRING) AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(CAST(t.`status` AS STRING)) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(CAST(t.`status` AS STRING) AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(CAST(t.`status` AS STRING)) = 'boolean' THEN CAST(CAST(CAST(CAST(t.`status` AS STRING) AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(CAST(t.`status` AS STRING)) = 'timestamp' AND CAST(t.`status` AS STRING) IS NOT NULL
+      THEN TO_JSON(ARRAY(CAST(t.`status` AS STRING)), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(CAST(t.`status` AS STRING) AS STRING) END AS BINARY)
+        WHEN CAST(CASE WHEN TYPEOF(CAST('résilié' AS STRING)) LIKE 'decimal%' AND CAST(CAST('résilié' AS STRING) AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(CAST('résilié' AS STRING) AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(CAST('résilié' AS STRING)) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(CAST('résilié' AS STRING) AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(CAST('résilié' AS STRING)) = 'boolean' THEN CAST(CAST(CAST(CAST('résilié' AS STRING) AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(CAST('résilié' AS STRING)) = 'timestamp' AND CAST('résilié' AS STRING) IS NOT NULL
+      THEN TO_JSON(ARRAY(CAST('résilié' AS STRING)), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(CAST('résilié' AS STRING) AS STRING) END AS BINARY) THEN 1
+        ELSE 0
+      END AS DOUBLE)
+      ELSE CAST(1e308 AS DOUBLE) * -1.5
+    END
+LEFT JOIN sqlte_zip_across AS v1
+  ON v1.sqlte_zip_key <=> CAST(CASE WHEN TYPEOF(t.`zip`) LIKE 'decimal%' AND CAST(t.`zip` AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(t.`zip` AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t.`zip`) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(t.`zip` AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(t.`zip`) = 'boolean' THEN CAST(CAST(CAST(t.`zip` AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(t.`zip`) = 'timestamp' AND t.`zip` IS NOT NULL
+      THEN TO_JSON(ARRAY(t.`zip`), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(t.`zip` AS STRING) END AS BINARY)
+  AND v1.sqlte_own_y = overall.sqlte_own_y;
 
 -- time, window, parents
-WITH sqlte_rows AS (
+-- sqlte: every row with its encodings, each from the labels known before its shown_at
+--   zip_te: the mean of clicked by zip, shrunk towards city, smoothing 10, over the last 90d
+WITH sqlte_inputs AS (  -- what the settings read, with times as microseconds since 1970
   SELECT
     t.`zip` AS sqlte_zip_key,
     t.`city` AS sqlte_city_key,
-    CASE WHEN TYPEOF(t.`shown_at`) = 'timestamp' THEN UNIX_MICROS(CAST(t.`shown_at` AS TIMESTAMP)) ELSE UNIX_MICROS(CAST(CONCAT(CAST(CAST(t.`shown_at` AS TIMESTAMP_NTZ) AS STRING), 'Z') AS TIMESTAMP)) END AS sqlte_time,
-    CASE WHEN CASE WHEN TYPEOF(t.`closed_at`) = 'timestamp' THEN UNIX_MICROS(CAST(t.`closed_at` AS TIMESTAMP)) ELSE UNIX_MICROS(CAST(CONCAT(CAST(CAST(t.`closed_at` AS TIMESTAMP_NTZ) AS STRING), 'Z') AS TIMESTAMP)) END > CASE WHEN TYPEOF(t.`shown_at`) = 'timestamp' THEN UNIX_MICROS(CAST(t.`shown_at` AS TIMESTAMP)) ELSE UNIX_MICROS(CAST(CONCAT(CAST(CAST(t.`shown_at` AS TIMESTAMP_NTZ) AS STRING), 'Z') AS TIMESTAMP)) END THEN CASE WHEN TYPEOF(t.`closed_at`) = 'timestamp' THEN UNIX_MICROS(CAST(t.`closed_at` AS TIMESTAMP)) ELSE UNIX_MICROS(CAST(CONCAT(CAST(CAST(t.`closed_at` AS TIMESTAMP_NTZ) AS STRING), 'Z') AS TIMESTAMP)) END WHEN CASE WHEN TYPEOF(t.`closed_at`) = 'timestamp' THEN UNIX_MICROS(CAST(t.`closed_at` AS TIMESTAMP)) ELSE UNIX_MICROS(CAST(CONCAT(CAST(CAST(t.`closed_at` AS TIMESTAMP_NTZ) AS STRING), 'Z') AS TIMESTAMP)) END <= CASE WHEN TYPEOF(t.`shown_at`) = 'timestamp' THEN UNIX_MICROS(CAST(t.`shown_at` AS TIMESTAMP)) ELSE UNIX_MICROS(CAST(CONCAT(CAST(CAST(t.`shown_at` AS TIMESTAMP_NTZ) AS STRING), 'Z') AS TIMESTAMP)) END THEN CASE WHEN TYPEOF(t.`shown_at`) = 'timestamp' THEN UNIX_MICROS(CAST(t.`shown_at` AS TIMESTAMP)) ELSE UNIX_MICROS(CAST(CONCAT(CAST(CAST(t.`shown_at` AS TIMESTAMP_NTZ) AS STRING), 'Z') AS TIMESTAMP)) END END + 3600000000 AS sqlte_known,
-    CASE
-      WHEN CAST(t.`clicked` AS DOUBLE) BETWEEN -1e308 AND 1e308
-      THEN CAST(t.`clicked` AS DOUBLE)
-    END AS sqlte_y
+    t.`clicked` AS input_target,
+    CASE WHEN TYPEOF(t.`shown_at`) = 'timestamp' THEN UNIX_MICROS(CAST(t.`shown_at` AS TIMESTAMP))
+      ELSE UNIX_MICROS(CAST(CONCAT(CAST(CAST(t.`shown_at` AS TIMESTAMP_NTZ) AS STRING), 'Z') AS TIMESTAMP)) END AS input_time,
+    CASE WHEN TYPEOF(t.`closed_at`) = 'timestamp' THEN UNIX_MICROS(CAST(t.`closed_at` AS TIMESTAMP))
+      ELSE UNIX_MICROS(CAST(CONCAT(CAST(CAST(t.`closed_at` AS TIMESTAMP_NTZ) AS STRING), 'Z') AS TIMESTAMP)) END AS input_known_at
   FROM `events` AS t
 ),
-sqlte_events AS (
-  SELECT r.sqlte_zip_key, r.sqlte_city_key, r.sqlte_y, r.sqlte_time AS sqlte_time, 0 AS sqlte_sign
-  FROM sqlte_rows AS r
-  WHERE r.sqlte_time IS NOT NULL
-  UNION ALL
-  SELECT r.sqlte_zip_key, r.sqlte_city_key, r.sqlte_y, r.sqlte_known AS sqlte_time, 1 AS sqlte_sign
-  FROM sqlte_rows AS r
-  WHERE r.sqlte_known IS NOT NULL AND r.sqlte_y IS NOT NULL
-  UNION ALL
-  SELECT r.sqlte_zip_key, r.sqlte_city_key, r.sqlte_y, r.sqlte_known + 7776000000000 AS sqlte_time, -1 AS sqlte_sign
-  FROM sqlte_rows AS r
-  WHERE r.sqlte_known IS NOT NULL AND r.sqlte_y IS NOT NULL
-),
-sqlte_cells AS (
+sqlte_rows AS (  -- a label is known at sqlte_known, the label, sqlte_y, is NULL where a row does not train
   SELECT
-    r.sqlte_time,
-    SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_sign ELSE 0 END) AS n,
-    COALESCE(SUM(r.sqlte_sign * r.sqlte_y), 0) AS s
+    CAST(CASE WHEN TYPEOF(t.sqlte_zip_key) LIKE 'decimal%' AND CAST(t.sqlte_zip_key AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(t.sqlte_zip_key AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t.sqlte_zip_key) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(t.sqlte_zip_key AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(t.sqlte_zip_key) = 'boolean' THEN CAST(CAST(CAST(t.sqlte_zip_key AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(t.sqlte_zip_key) = 'timestamp' AND t.sqlte_zip_key IS NOT NULL
+      THEN TO_JSON(ARRAY(t.sqlte_zip_key), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(t.sqlte_zip_key AS STRING) END AS BINARY) AS sqlte_zip_key,
+    CAST(CASE WHEN TYPEOF(t.sqlte_city_key) LIKE 'decimal%' AND CAST(t.sqlte_city_key AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(t.sqlte_city_key AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t.sqlte_city_key) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(t.sqlte_city_key AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(t.sqlte_city_key) = 'boolean' THEN CAST(CAST(CAST(t.sqlte_city_key AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(t.sqlte_city_key) = 'timestamp' AND t.sqlte_city_key IS NOT NULL
+      THEN TO_JSON(ARRAY(t.sqlte_city_key), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(t.sqlte_city_key AS STRING) END AS BINARY) AS sqlte_city_key,
+    t.input_time AS sqlte_time,
+    CASE
+      WHEN t.input_known_at > t.input_time
+      THEN t.input_known_at + 3600000000 /* 1h */
+      WHEN t.input_known_at <= t.input_time
+      THEN t.input_time + 3600000000 /* 1h */
+    END AS sqlte_known,
+    CASE
+      WHEN CAST(t.input_target AS DOUBLE) BETWEEN -1e308 AND 1e308
+      THEN CAST(t.input_target AS DOUBLE)
+    END AS sqlte_y
+  FROM sqlte_inputs AS t
+),
+sqlte_events AS (  -- each row asks at its time (arrives = 0), and each label arrives when it is known (arrives = 1)
+  SELECT
+    r.sqlte_zip_key AS sqlte_zip_key,
+    r.sqlte_city_key AS sqlte_city_key,
+    r.sqlte_y AS sqlte_y,
+    CASE WHEN k.side = 1 THEN r.sqlte_known ELSE r.sqlte_time END AS sqlte_time,
+    k.side AS sqlte_arrives
+  FROM sqlte_rows AS r
+  CROSS JOIN (SELECT 0 AS side UNION ALL SELECT 1) AS k
+  WHERE k.side = 0 OR r.sqlte_y IS NOT NULL
+),
+sqlte_cells AS (  -- what arrives for all rows at each time, and whether a row asks then
+  SELECT
+    r.sqlte_time AS sqlte_time,
+    CAST(COALESCE(SUM(r.sqlte_arrives * CASE WHEN r.sqlte_y IS NOT NULL THEN 1 ELSE 0 END), 0) AS DOUBLE) AS cell_n,
+    COALESCE(SUM(r.sqlte_arrives * r.sqlte_y), 0) AS cell_sum,
+    1 - MIN(r.sqlte_arrives) AS asked
   FROM sqlte_events AS r
+  WHERE r.sqlte_time IS NOT NULL
   GROUP BY r.sqlte_time
 ),
-sqlte_visible AS (
+sqlte_all_90d_blocks AS (
+  -- time in blocks of 90d: each cell stands in its block, and in the next at the time that it expires
   SELECT
-    c.sqlte_time,
-    COALESCE(SUM(CAST(c.n AS DOUBLE)) OVER (
-      ORDER BY c.sqlte_time
-      ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
-    ), 0) AS n,
-    COALESCE(SUM(c.s) OVER (
-      ORDER BY c.sqlte_time
-      ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
-    ), 0) AS s
+    c.cell_n AS cell_n,
+    c.cell_sum AS cell_sum,
+    k.side AS expires,
+    c.sqlte_time + k.side * 7776000000000 /* 90d */ AS event_time,
+    CAST(FLOOR(CAST(c.sqlte_time AS DOUBLE) / 7776000000000 /* 90d */) AS BIGINT) + k.side AS time_block,
+    c.asked * (1 - k.side) AS asked
   FROM sqlte_cells AS c
+  CROSS JOIN (SELECT 0 AS side UNION ALL SELECT 1) AS k
+  WHERE k.side = 0 OR c.cell_n > 0
 ),
-sqlte_priors AS (
+sqlte_all_90d_running AS (
+  -- the window: what arrived earlier in this block, plus what has yet to expire from the block before
+  SELECT
+    c.expires AS expires,
+    c.asked AS asked,
+    c.event_time AS sqlte_time,
+    COALESCE(SUM((1 - c.expires) * c.cell_n) OVER (
+      PARTITION BY c.time_block
+      ORDER BY c.event_time, c.expires ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) + COALESCE(SUM(c.expires * c.cell_n) OVER (
+      PARTITION BY c.time_block
+      ORDER BY c.event_time DESC, c.expires DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) AS visible_n,
+    COALESCE(SUM((1 - c.expires) * c.cell_sum) OVER (
+      PARTITION BY c.time_block
+      ORDER BY c.event_time, c.expires ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) + COALESCE(SUM(c.expires * c.cell_sum) OVER (
+      PARTITION BY c.time_block
+      ORDER BY c.event_time DESC, c.expires DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) AS visible_sum
+  FROM sqlte_all_90d_blocks AS c
+),
+sqlte_all_90d_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
     c.sqlte_time AS sqlte_time,
-    c.s / NULLIF(c.n, 0) AS prior_mean
-  FROM sqlte_visible AS c
+    c.visible_n AS visible_n,
+    c.visible_sum AS visible_sum
+  FROM sqlte_all_90d_running AS c
+  WHERE c.asked = 1
 ),
-sqlte_zip_te_parent1_cells AS (
+sqlte_all_90d_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    r.sqlte_city_key, r.sqlte_time,
-    SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_sign ELSE 0 END) AS n,
-    COALESCE(SUM(r.sqlte_sign * r.sqlte_y), 0) AS s
+    c.sqlte_time AS sqlte_time,
+    c.visible_sum / NULLIF(c.visible_n, 0) AS prior_mean
+  FROM sqlte_all_90d_visible AS c
+),
+sqlte_city_cells AS (  -- what arrives for each category at each time, and whether a row asks then
+  SELECT
+    r.sqlte_city_key AS sqlte_city_key,
+    r.sqlte_time AS sqlte_time,
+    CAST(COALESCE(SUM(r.sqlte_arrives * CASE WHEN r.sqlte_y IS NOT NULL THEN 1 ELSE 0 END), 0) AS DOUBLE) AS cell_n,
+    COALESCE(SUM(r.sqlte_arrives * r.sqlte_y), 0) AS cell_sum,
+    1 - MIN(r.sqlte_arrives) AS asked
   FROM sqlte_events AS r
+  WHERE r.sqlte_time IS NOT NULL
   GROUP BY r.sqlte_city_key, r.sqlte_time
 ),
-sqlte_zip_te_parent1_visible AS (
+sqlte_city_90d_blocks AS (
+  -- time in blocks of 90d: each cell stands in its block, and in the next at the time that it expires
   SELECT
-    c.sqlte_city_key,
-    c.sqlte_time,
-    COALESCE(SUM(CAST(c.n AS DOUBLE)) OVER (
-      PARTITION BY c.sqlte_city_key ORDER BY c.sqlte_time
-      ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
-    ), 0) AS n,
-    COALESCE(SUM(c.s) OVER (
-      PARTITION BY c.sqlte_city_key ORDER BY c.sqlte_time
-      ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
-    ), 0) AS s
-  FROM sqlte_zip_te_parent1_cells AS c
+    c.sqlte_city_key AS sqlte_city_key,
+    c.cell_n AS cell_n,
+    c.cell_sum AS cell_sum,
+    k.side AS expires,
+    c.sqlte_time + k.side * 7776000000000 /* 90d */ AS event_time,
+    CAST(FLOOR(CAST(c.sqlte_time AS DOUBLE) / 7776000000000 /* 90d */) AS BIGINT) + k.side AS time_block,
+    c.asked * (1 - k.side) AS asked
+  FROM sqlte_city_cells AS c
+  CROSS JOIN (SELECT 0 AS side UNION ALL SELECT 1) AS k
+  WHERE k.side = 0 OR c.cell_n > 0
 ),
-sqlte_zip_te_cells AS (
+sqlte_city_90d_running AS (
+  -- the window: what arrived earlier in this block, plus what has yet to expire from the block before
   SELECT
-    r.sqlte_zip_key, r.sqlte_city_key, r.sqlte_time,
-    SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_sign ELSE 0 END) AS n,
-    COALESCE(SUM(r.sqlte_sign * r.sqlte_y), 0) AS s,
-    SUM(1 - ABS(r.sqlte_sign)) AS askers
+    c.sqlte_city_key AS sqlte_city_key,
+    c.expires AS expires,
+    c.asked AS asked,
+    c.event_time AS sqlte_time,
+    COALESCE(SUM((1 - c.expires) * c.cell_n) OVER (
+      PARTITION BY c.sqlte_city_key, c.time_block
+      ORDER BY c.event_time, c.expires ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) + COALESCE(SUM(c.expires * c.cell_n) OVER (
+      PARTITION BY c.sqlte_city_key, c.time_block
+      ORDER BY c.event_time DESC, c.expires DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) AS visible_n,
+    COALESCE(SUM((1 - c.expires) * c.cell_sum) OVER (
+      PARTITION BY c.sqlte_city_key, c.time_block
+      ORDER BY c.event_time, c.expires ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) + COALESCE(SUM(c.expires * c.cell_sum) OVER (
+      PARTITION BY c.sqlte_city_key, c.time_block
+      ORDER BY c.event_time DESC, c.expires DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) AS visible_sum
+  FROM sqlte_city_90d_blocks AS c
+),
+sqlte_city_90d_visible AS (  -- the visible sums at the times that rows ask at
+  SELECT
+    c.sqlte_city_key AS sqlte_city_key,
+    c.sqlte_time AS sqlte_time,
+    c.visible_n AS visible_n,
+    c.visible_sum AS visible_sum
+  FROM sqlte_city_90d_running AS c
+  WHERE c.asked = 1
+),
+sqlte_zip_city_cells AS (  -- what arrives for each category at each time, and whether a row asks then
+  SELECT
+    r.sqlte_zip_key AS sqlte_zip_key,
+    r.sqlte_city_key AS sqlte_city_key,
+    r.sqlte_time AS sqlte_time,
+    CAST(COALESCE(SUM(r.sqlte_arrives * CASE WHEN r.sqlte_y IS NOT NULL THEN 1 ELSE 0 END), 0) AS DOUBLE) AS cell_n,
+    COALESCE(SUM(r.sqlte_arrives * r.sqlte_y), 0) AS cell_sum,
+    1 - MIN(r.sqlte_arrives) AS asked
   FROM sqlte_events AS r
+  WHERE r.sqlte_time IS NOT NULL
   GROUP BY r.sqlte_zip_key, r.sqlte_city_key, r.sqlte_time
 ),
-sqlte_zip_te_visible AS (
+sqlte_zip_city_90d_blocks AS (
+  -- time in blocks of 90d: each cell stands in its block, and in the next at the time that it expires
   SELECT
-    c.sqlte_zip_key,
-    c.sqlte_city_key,
-    c.sqlte_time,
-    COALESCE(SUM(CAST(c.n AS DOUBLE)) OVER (
-      PARTITION BY c.sqlte_zip_key, c.sqlte_city_key ORDER BY c.sqlte_time
-      ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
-    ), 0) AS n,
-    COALESCE(SUM(c.s) OVER (
-      PARTITION BY c.sqlte_zip_key, c.sqlte_city_key ORDER BY c.sqlte_time
-      ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
-    ), 0) AS s,
-    c.askers
-  FROM sqlte_zip_te_cells AS c
+    c.sqlte_zip_key AS sqlte_zip_key,
+    c.sqlte_city_key AS sqlte_city_key,
+    c.cell_n AS cell_n,
+    c.cell_sum AS cell_sum,
+    k.side AS expires,
+    c.sqlte_time + k.side * 7776000000000 /* 90d */ AS event_time,
+    CAST(FLOOR(CAST(c.sqlte_time AS DOUBLE) / 7776000000000 /* 90d */) AS BIGINT) + k.side AS time_block,
+    c.asked * (1 - k.side) AS asked
+  FROM sqlte_zip_city_cells AS c
+  CROSS JOIN (SELECT 0 AS side UNION ALL SELECT 1) AS k
+  WHERE k.side = 0 OR c.cell_n > 0
 ),
-sqlte_zip_te_values AS (
+sqlte_zip_city_90d_running AS (
+  -- the window: what arrived earlier in this block, plus what has yet to expire from the block before
+  SELECT
+    c.sqlte_zip_key AS sqlte_zip_key,
+    c.sqlte_city_key AS sqlte_city_key,
+    c.expires AS expires,
+    c.asked AS asked,
+    c.event_time AS sqlte_time,
+    COALESCE(SUM((1 - c.expires) * c.cell_n) OVER (
+      PARTITION BY c.sqlte_zip_key, c.sqlte_city_key, c.time_block
+      ORDER BY c.event_time, c.expires ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) + COALESCE(SUM(c.expires * c.cell_n) OVER (
+      PARTITION BY c.sqlte_zip_key, c.sqlte_city_key, c.time_block
+      ORDER BY c.event_time DESC, c.expires DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) AS visible_n,
+    COALESCE(SUM((1 - c.expires) * c.cell_sum) OVER (
+      PARTITION BY c.sqlte_zip_key, c.sqlte_city_key, c.time_block
+      ORDER BY c.event_time, c.expires ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) + COALESCE(SUM(c.expires * c.cell_sum) OVER (
+      PARTITION BY c.sqlte_zip_key, c.sqlte_city_key, c.time_block
+      ORDER BY c.event_time DESC, c.expires DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) AS visible_sum
+  FROM sqlte_zip_city_90d_blocks AS c
+),
+sqlte_zip_city_90d_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
     c.sqlte_zip_key AS sqlte_zip_key,
     c.sqlte_city_key AS sqlte_city_key,
     c.sqlte_time AS sqlte_time,
-    CASE WHEN c.n > 0 THEN (c.s + 10 * CASE WHEN p1.n > 0 THEN (p1.s + 10 * o.prior_mean) / (p1.n + 10) ELSE o.prior_mean END) / (c.n + 10) ELSE CASE WHEN p1.n > 0 THEN (p1.s + 10 * o.prior_mean) / (p1.n + 10) ELSE o.prior_mean END END AS sqlte_value
-  FROM sqlte_zip_te_visible AS c
-  JOIN sqlte_zip_te_parent1_visible AS p1
-    ON p1.sqlte_city_key <=> c.sqlte_city_key AND p1.sqlte_time = c.sqlte_time
-  JOIN sqlte_priors AS o ON o.sqlte_time = c.sqlte_time
-  WHERE c.askers > 0
+    c.visible_n AS visible_n,
+    c.visible_sum AS visible_sum
+  FROM sqlte_zip_city_90d_running AS c
+  WHERE c.asked = 1
 )
 SELECT
   t.*,
-  v1.sqlte_value AS `zip_te`
+  CASE
+    WHEN v1.visible_n > 0
+    THEN (COALESCE(v2.visible_sum, 0) + 10 * (
+      (v1.visible_sum + 10 * overall.prior_mean) / (v1.visible_n + 10)
+    )) / (COALESCE(v2.visible_n, 0) + 10)
+    ELSE overall.prior_mean
+  END AS `zip_te`
 FROM `events` AS t
-LEFT JOIN sqlte_zip_te_values AS v1
-  ON v1.sqlte_zip_key <=> t.`zip`
-  AND v1.sqlte_city_key <=> t.`city`
-  AND v1.sqlte_time = CASE WHEN TYPEOF(t.`shown_at`) = 'timestamp' THEN UNIX_MICROS(CAST(t.`shown_at` AS TIMESTAMP)) ELSE UNIX_MICROS(CAST(CONCAT(CAST(CAST(t.`shown_at` AS TIMESTAMP_NTZ) AS STRING), 'Z') AS TIMESTAMP)) END;
+LEFT JOIN sqlte_all_90d_priors AS overall
+  ON overall.sqlte_time = CASE WHEN TYPEOF(t.`shown_at`) = 'timestamp' THEN UNIX_MICROS(CAST(t.`shown_at` AS TIMESTAMP))
+      ELSE UNIX_MICROS(CAST(CONCAT(CAST(CAST(t.`shown_at` AS TIMESTAMP_NTZ) AS STRING), 'Z') AS TIMESTAMP)) END
+LEFT JOIN sqlte_city_90d_visible AS v1
+  ON v1.sqlte_city_key <=> CAST(CASE WHEN TYPEOF(t.`city`) LIKE 'decimal%' AND CAST(t.`city` AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(t.`city` AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t.`city`) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(t.`city` AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(t.`city`) = 'boolean' THEN CAST(CAST(CAST(t.`city` AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(t.`city`) = 'timestamp' AND t.`city` IS NOT NULL
+      THEN TO_JSON(ARRAY(t.`city`), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(t.`city` AS STRING) END AS BINARY)
+  AND v1.sqlte_time = overall.sqlte_time
+LEFT JOIN sqlte_zip_city_90d_visible AS v2
+  ON v2.sqlte_zip_key <=> CAST(CASE WHEN TYPEOF(t.`zip`) LIKE 'decimal%' AND CAST(t.`zip` AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(t.`zip` AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t.`zip`) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(t.`zip` AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(t.`zip`) = 'boolean' THEN CAST(CAST(CAST(t.`zip` AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(t.`zip`) = 'timestamp' AND t.`zip` IS NOT NULL
+      THEN TO_JSON(ARRAY(t.`zip`), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(t.`zip` AS STRING) END AS BINARY)
+  AND v2.sqlte_city_key <=> CAST(CASE WHEN TYPEOF(t.`city`) LIKE 'decimal%' AND CAST(t.`city` AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(t.`city` AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t.`city`) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(t.`city` AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(t.`city`) = 'boolean' THEN CAST(CAST(CAST(t.`city` AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(t.`city`) = 'timestamp' AND t.`city` IS NOT NULL
+      THEN TO_JSON(ARRAY(t.`city`), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(t.`city` AS STRING) END AS BINARY)
+  AND v2.sqlte_time = overall.sqlte_time;
 
 -- tune
-WITH sqlte_rows AS (
+-- sqlte: the loss of each smoothing as a prediction of spend, each from the folds that the row is not in, of 5 folds hashed from id
+WITH sqlte_inputs AS (  -- what the settings read
   SELECT
     t.`zip` AS sqlte_zip_key,
-    CASE
-      WHEN CAST(t.`spend` AS DOUBLE) BETWEEN -1e308 AND 1e308 AND CAST(t.`w` AS DOUBLE) BETWEEN -1e308 AND 1e308 AND CAST(t.`w` AS DOUBLE) > 0 AND (t.`month` <= 9)
-      THEN COALESCE((((((t.`id` % CAST(2147483647 AS BIGINT) + 2147483647) * 1327217885 + 1083814273) % 2147483647)
-        * (((t.`id` % CAST(2147483629 AS BIGINT) + 2147483629) * 1518500250 + 1967114257) % 2147483629)) % 2147483579
-        * (((t.`id` % CAST(2147483587 AS BIGINT) + 2147483587) * 1859775393 + 116905599) % 2147483587)) % 2147483647 % 5, 0)
-      ELSE -1
-    END AS sqlte_fold,
-    CAST(t.`w` AS DOUBLE) AS sqlte_weight,
-    CASE
-      WHEN CAST(t.`spend` AS DOUBLE) BETWEEN -1e308 AND 1e308 AND CAST(t.`w` AS DOUBLE) BETWEEN -1e308 AND 1e308 AND CAST(t.`w` AS DOUBLE) > 0 AND (t.`month` <= 9)
-      THEN CAST(t.`spend` AS DOUBLE)
-    END AS sqlte_y
+    t.`spend` AS input_target,
+    t.`w` AS input_weight,
+    t.`id` AS input_key,
+    CASE WHEN (t.`month` <= 9) THEN 1 ELSE 0 END AS input_allowed
   FROM `events` AS t
 ),
-sqlte_centre AS (
-  SELECT COALESCE(SUM(r.sqlte_weight * r.sqlte_y) / NULLIF(SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END), 0), 0) AS centre
+sqlte_rows AS (  -- fold -1 is for rows that see every fold, the label, sqlte_y, is NULL where a row does not train
+  SELECT
+    CAST(CASE WHEN TYPEOF(t.sqlte_zip_key) LIKE 'decimal%' AND CAST(t.sqlte_zip_key AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(t.sqlte_zip_key AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t.sqlte_zip_key) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(t.sqlte_zip_key AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(t.sqlte_zip_key) = 'boolean' THEN CAST(CAST(CAST(t.sqlte_zip_key AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(t.sqlte_zip_key) = 'timestamp' AND t.sqlte_zip_key IS NOT NULL
+      THEN TO_JSON(ARRAY(t.sqlte_zip_key), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(t.sqlte_zip_key AS STRING) END AS BINARY) AS sqlte_zip_key,
+    CASE
+      WHEN CAST(t.input_target AS DOUBLE) BETWEEN -1e308 AND 1e308
+        AND CAST(t.input_weight AS DOUBLE) BETWEEN -1e308 AND 1e308
+        AND CAST(t.input_weight AS DOUBLE) > 0
+        AND t.input_allowed = 1
+      THEN COALESCE(((
+        (((CAST(t.input_key AS BIGINT) % 2147483647 + 2147483647) * 1327217885 + 1083814273) % 2147483647)
+        * (((CAST(t.input_key AS BIGINT) % 2147483629 + 2147483629) * 1518500250 + 1967114257) % 2147483629)) % 2147483579
+        * (((CAST(t.input_key AS BIGINT) % 2147483587 + 2147483587) * 1859775393 + 116905599) % 2147483587)) % 2147483647 % 5, 0)
+      ELSE -1
+    END AS sqlte_fold,
+    CAST(t.input_weight AS DOUBLE) AS sqlte_weight,
+    CASE
+      WHEN CAST(t.input_target AS DOUBLE) BETWEEN -1e308 AND 1e308
+        AND CAST(t.input_weight AS DOUBLE) BETWEEN -1e308 AND 1e308
+        AND CAST(t.input_weight AS DOUBLE) > 0
+        AND t.input_allowed = 1
+      THEN CAST(t.input_target AS DOUBLE)
+    END AS sqlte_y
+  FROM sqlte_inputs AS t
+),
+sqlte_centre AS (  -- a value near the targets, to take squares about, it cancels out
+  SELECT
+    SUM(CASE WHEN r.sqlte_y <> 0 AND r.sqlte_y <> 1 THEN 1 ELSE 0 END) AS not_binary,
+    CASE
+      WHEN MIN(r.sqlte_y) > 0 THEN MIN(r.sqlte_y)
+      WHEN MAX(r.sqlte_y) < 0 THEN MAX(r.sqlte_y)
+      ELSE 0
+    END AS centre
   FROM sqlte_rows AS r
 ),
-sqlte_cells AS (
+sqlte_centred AS (  -- the rows, with their distance from the centre and its square
   SELECT
-    r.sqlte_fold,
-    COUNT(r.sqlte_y) AS members,
-    SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END) AS n,
-    COALESCE(SUM(r.sqlte_weight * r.sqlte_y), 0) AS s,
-    COALESCE(SUM(r.sqlte_weight * POWER(r.sqlte_y - z.centre, 2)), 0) AS squares,
-    SUM(CASE WHEN r.sqlte_y <> 0 AND r.sqlte_y <> 1 THEN 1 ELSE 0 END) AS invalid
+    r.*,
+    r.sqlte_weight * (r.sqlte_y - z.centre) AS sqlte_lift,
+    r.sqlte_weight * (r.sqlte_y - z.centre) * (r.sqlte_y - z.centre) AS sqlte_squares
   FROM sqlte_rows AS r
   CROSS JOIN sqlte_centre AS z
+),
+sqlte_cells AS (  -- the sums of all rows in each fold
+  SELECT
+    r.sqlte_fold AS sqlte_fold,
+    CAST(COALESCE(SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END), 0) AS DOUBLE) AS cell_n,
+    COALESCE(SUM(r.sqlte_weight * r.sqlte_y), 0) AS cell_sum,
+    CAST(COALESCE(SUM(CASE WHEN r.sqlte_y <> 0 AND r.sqlte_y <> 1 THEN 1 ELSE 0 END), 0) AS DOUBLE) AS cell_invalid
+  FROM sqlte_centred AS r
   GROUP BY r.sqlte_fold
 ),
-sqlte_visible AS (
-  SELECT
-    c.sqlte_fold,
-    CASE WHEN SUM(c.members) OVER () - c.members > 0 THEN SUM(c.n) OVER () - c.n ELSE 0 END AS n,
-    SUM(c.s) OVER () - c.s AS s,
-    SUM(c.squares) OVER () - c.squares AS squares,
-    SUM(c.invalid) OVER () AS invalid
-  FROM sqlte_cells AS c
-),
-sqlte_priors AS (
+sqlte_visible AS (  -- the sums of all rows over the other folds
   SELECT
     c.sqlte_fold AS sqlte_fold,
-    c.squares AS squares,
-    c.invalid AS invalid,
-    z.centre AS centre,
-    c.n AS total_n,
-    c.s AS total_s,
-    c.s / NULLIF(c.n, 0) AS prior_mean
-  FROM sqlte_visible AS c
-  CROSS JOIN sqlte_centre AS z
+    SUM(c.cell_n) OVER () - c.cell_n AS visible_n,
+    SUM(c.cell_sum) OVER () - c.cell_sum AS visible_sum,
+    SUM(c.cell_invalid) OVER () - c.cell_invalid AS visible_invalid
+  FROM sqlte_cells AS c
 ),
-sqlte_candidates AS (
+sqlte_priors AS (  -- what all categories share: the figures of all visible rows
+  SELECT
+    c.sqlte_fold AS sqlte_fold,
+    c.visible_sum / NULLIF(c.visible_n, 0) AS prior_mean,
+    c.visible_n AS total_n,
+    c.visible_sum AS total_sum,
+    c.visible_invalid AS total_invalid
+  FROM sqlte_visible AS c
+),
+sqlte_zip_cells AS (  -- the sums of each category in each fold
+  SELECT
+    r.sqlte_zip_key AS sqlte_zip_key,
+    r.sqlte_fold AS sqlte_fold,
+    CAST(COALESCE(SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END), 0) AS DOUBLE) AS cell_n,
+    COALESCE(SUM(r.sqlte_weight * r.sqlte_y), 0) AS cell_sum,
+    COALESCE(SUM(r.sqlte_lift), 0) AS cell_lift,
+    COALESCE(SUM(r.sqlte_squares), 0) AS cell_squares
+  FROM sqlte_centred AS r
+  GROUP BY r.sqlte_zip_key, r.sqlte_fold
+),
+sqlte_zip_visible AS (  -- the sums of each category over the other folds
+  SELECT
+    c.sqlte_zip_key AS sqlte_zip_key,
+    c.sqlte_fold AS sqlte_fold,
+    SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_n AS visible_n,
+    SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key) AS all_n,
+    SUM(c.cell_sum) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_sum AS visible_sum,
+    SUM(c.cell_sum) OVER (PARTITION BY c.sqlte_zip_key) AS all_sum,
+    SUM(c.cell_lift) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_lift AS visible_lift,
+    SUM(c.cell_lift) OVER (PARTITION BY c.sqlte_zip_key) AS all_lift,
+    SUM(c.cell_squares) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_squares AS visible_squares,
+    SUM(c.cell_squares) OVER (PARTITION BY c.sqlte_zip_key) AS all_squares,
+    c.cell_n AS own_n,
+    c.cell_lift AS own_lift,
+    c.cell_squares AS own_squares,
+    c.cell_sum AS own_sum,
+    CASE WHEN c.sqlte_fold = MIN(c.sqlte_fold) OVER (PARTITION BY c.sqlte_zip_key) THEN 1 ELSE 0 END AS first_of_category
+  FROM sqlte_zip_cells AS c
+),
+sqlte_zip_across AS (  -- sums across the visible categories: over all rows, plus the change from hiding this fold
+  SELECT
+    c.*,
+    SUM(c.first_of_category * CASE WHEN c.all_n > 0 THEN 1 ELSE 0 END) OVER ()
+      + SUM(CASE WHEN c.visible_n > 0 THEN 1 ELSE 0 END
+      - CASE WHEN c.all_n > 0 THEN 1 ELSE 0 END) OVER (PARTITION BY c.sqlte_fold) AS across_categories,
+    SUM(c.first_of_category * c.all_n) OVER ()
+      + SUM(c.visible_n
+      - c.all_n) OVER (PARTITION BY c.sqlte_fold) AS across_n,
+    SUM(c.first_of_category * POWER(CAST(c.all_n AS DOUBLE), 2)) OVER ()
+      + SUM(POWER(CAST(c.visible_n AS DOUBLE), 2)
+      - POWER(CAST(c.all_n AS DOUBLE), 2)) OVER (PARTITION BY c.sqlte_fold) AS across_squared_n,
+    SUM(c.first_of_category * c.all_lift) OVER ()
+      + SUM(c.visible_lift
+      - c.all_lift) OVER (PARTITION BY c.sqlte_fold) AS across_lift,
+    SUM(c.first_of_category * c.all_squares) OVER ()
+      + SUM(c.visible_squares
+      - c.all_squares) OVER (PARTITION BY c.sqlte_fold) AS across_squares,
+    SUM(c.first_of_category * COALESCE(POWER(c.all_lift, 2) / NULLIF(c.all_n, 0), 0)) OVER ()
+      + SUM(COALESCE(POWER(c.visible_lift, 2) / NULLIF(c.visible_n, 0), 0)
+      - COALESCE(POWER(c.all_lift, 2) / NULLIF(c.all_n, 0), 0)) OVER (PARTITION BY c.sqlte_fold) AS across_explained,
+    SUM(c.first_of_category * c.all_squares) OVER () AS across_magnitude
+  FROM sqlte_zip_visible AS c
+),
+sqlte_zip_within AS (  -- the variance within categories
+  SELECT
+    c.*,
+    CASE
+      WHEN c.across_squares > c.across_explained
+      THEN (c.across_squares - c.across_explained) / NULLIF(c.across_n - c.across_categories, 0)
+      ELSE 0
+    END AS within_variance
+  FROM sqlte_zip_across AS c
+),
+sqlte_zip_between AS (  -- the variance between categories, less what rounding error could account for
+  SELECT
+    c.*,
+    (
+      c.across_explained - COALESCE(POWER(c.across_lift, 2) / NULLIF(c.across_n, 0), 0)
+      - (c.across_categories - 1) * c.within_variance
+      - 1e-13 * c.across_magnitude
+    ) / NULLIF(c.across_n - c.across_squared_n / NULLIF(c.across_n, 0), 0) AS between_variance
+  FROM sqlte_zip_within AS c
+),
+sqlte_zip_smoothing AS (  -- the automatic m, NULL where the categories do not differ, so that all get the prior
+  SELECT
+    c.*,
+    CASE
+      WHEN c.across_categories >= 2 AND c.across_n > c.across_categories + 1e-9 AND c.between_variance > 0
+      THEN c.within_variance / c.between_variance
+    END AS auto_smoothing
+  FROM sqlte_zip_between AS c
+),
+sqlte_zip_te_pooled AS (  -- the training rows, pooled by the sums that they see
+  SELECT
+    v1.sqlte_fold AS sqlte_fold,
+    v1.visible_n AS visible_n,
+    v1.visible_sum AS visible_sum,
+    MAX(v1.across_categories) AS across_categories,
+    MAX(v1.auto_smoothing) AS auto_smoothing,
+    SUM(v1.own_n) AS pooled_n,
+    SUM(v1.own_lift) AS pooled_lift,
+    SUM(v1.own_squares) AS pooled_squares,
+    SUM(v1.own_sum) AS pooled_sum
+  FROM sqlte_zip_smoothing AS v1
+  WHERE v1.own_n > 0
+  GROUP BY v1.sqlte_fold,
+    v1.visible_n,
+    v1.visible_sum
+),
+sqlte_zip_te_seen AS (  -- each pool with all that it sees
+  SELECT
+    CAST('zip_te' AS STRING) AS feature,
+    c.pooled_n AS pooled_n,
+    c.pooled_lift AS pooled_lift,
+    c.pooled_squares AS pooled_squares,
+    c.visible_n AS visible_n,
+    c.across_categories AS across_categories,
+    o.total_n AS total_n,
+    o.total_invalid AS total_invalid,
+    c.pooled_sum AS pooled_sum,
+    c.visible_sum AS visible_sum,
+    o.prior_mean AS prior_mean,
+    c.auto_smoothing AS auto_smoothing,
+    o.total_sum AS total_sum
+  FROM sqlte_zip_te_pooled AS c
+  JOIN sqlte_priors AS o ON o.sqlte_fold = c.sqlte_fold
+),
+sqlte_candidates AS (  -- what is compared
   SELECT v.candidate AS candidate, v.m AS m
   FROM (VALUES
     ('mean', CAST(0 AS DOUBLE)),
-    ('mean', CAST(CAST(2.5e0 AS DOUBLE) AS DOUBLE)),
+    ('mean', CAST(2.5e0 AS DOUBLE)),
     ('prior', CAST(NULL AS DOUBLE)),
     ('auto', CAST(NULL AS DOUBLE)),
     ('woe', CAST(NULL AS DOUBLE))
   ) AS v(candidate, m)
 ),
-sqlte_zip_te_cells AS (
+sqlte_zip_te_predictions AS (  -- what each candidate predicts for each pool
   SELECT
-    r.sqlte_zip_key, r.sqlte_fold,
-    COUNT(r.sqlte_y) AS members,
-    SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END) AS n,
-    COALESCE(SUM(r.sqlte_weight * r.sqlte_y), 0) AS s,
-    SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END) AS own_n,
-    COALESCE(SUM(r.sqlte_weight * r.sqlte_y), 0) AS own_s,
-    COALESCE(SUM(r.sqlte_weight * POWER(r.sqlte_y - z.centre, 2)), 0) AS own_squares
-  FROM sqlte_rows AS r
-  CROSS JOIN sqlte_centre AS z
-  GROUP BY r.sqlte_zip_key, r.sqlte_fold
-),
-sqlte_zip_te_visible AS (
-  SELECT
-    c.sqlte_zip_key,
-    c.sqlte_fold,
-    CASE WHEN SUM(c.members) OVER (PARTITION BY c.sqlte_zip_key) - c.members > 0 THEN SUM(c.n) OVER (PARTITION BY c.sqlte_zip_key) - c.n ELSE 0 END AS n,
-    SUM(c.s) OVER (PARTITION BY c.sqlte_zip_key) - c.s AS s,
-    SUM(c.n) OVER (PARTITION BY c.sqlte_zip_key) AS all_n,
-    SUM(c.s) OVER (PARTITION BY c.sqlte_zip_key) AS all_s,
-    CASE WHEN c.sqlte_fold = MIN(c.sqlte_fold) OVER (PARTITION BY c.sqlte_zip_key) THEN 1 ELSE 0 END AS is_first,
-    c.own_n, c.own_s, c.own_squares
-  FROM sqlte_zip_te_cells AS c
-),
-sqlte_zip_te_spread AS (
-  SELECT
-    c.sqlte_fold AS sqlte_fold,
-    MAX(o.total_n) AS total_n,
-    MAX(o.squares) AS squares,
-    MAX(o.centre) AS centre,
-    MAX(o.total_s) AS total_s,
-    SUM(SUM(c.is_first * CASE WHEN c.all_n > 0 THEN POWER(c.all_s - o.centre * c.all_n, 2) / c.all_n ELSE 0 END)) OVER ()
-      + SUM(CASE WHEN c.n > 0 THEN POWER(c.s - o.centre * c.n, 2) / c.n ELSE 0 END - CASE WHEN c.all_n > 0 THEN POWER(c.all_s - o.centre * c.all_n, 2) / c.all_n ELSE 0 END) AS explained,
-    SUM(SUM(c.is_first * CAST(c.all_n AS DOUBLE) * c.all_n)) OVER ()
-      + SUM(CAST(c.n AS DOUBLE) * c.n - CAST(c.all_n AS DOUBLE) * c.all_n) AS squared_sizes,
-    SUM(SUM(c.is_first * CASE WHEN c.all_n > 0 THEN 1 ELSE 0 END)) OVER ()
-      + SUM(CASE WHEN c.n > 0 THEN 1 ELSE 0 END - CASE WHEN c.all_n > 0 THEN 1 ELSE 0 END) AS categories
-  FROM sqlte_zip_te_visible AS c
-  JOIN sqlte_priors AS o ON o.sqlte_fold = c.sqlte_fold
-  GROUP BY c.sqlte_fold
-),
-sqlte_zip_te_within AS (
-  SELECT
-    *,
-    CASE
-      WHEN c.squares > c.explained THEN (c.squares - c.explained) / NULLIF(c.total_n - c.categories, 0)
-      ELSE 0
-    END AS within_variance
-  FROM sqlte_zip_te_spread AS c
-),
-sqlte_zip_te_between AS (
-  SELECT
-    *,
-    (
-      c.explained - CASE WHEN c.total_n > 0 THEN POWER(c.total_s - c.centre * c.total_n, 2) / c.total_n ELSE 0 END
-      - (c.categories - 1) * c.within_variance
-      - 1e-13 * (c.squares + 1e-13 * POWER(c.centre, 2) * c.total_n)
-    ) / NULLIF(c.total_n - c.squared_sizes / NULLIF(c.total_n, 0), 0) AS between_variance
-  FROM sqlte_zip_te_within AS c
-),
-sqlte_zip_te_smoothing AS (
-  SELECT
-    *,
-    CASE
-      WHEN c.categories >= 2 AND c.total_n > c.categories AND c.between_variance > 0
-      THEN c.within_variance / c.between_variance
-    END AS smoothing
-  FROM sqlte_zip_te_between AS c
-),
-sqlte_zip_te_pooled AS (
-  SELECT
-    c.sqlte_fold AS sqlte_fold,
-    c.n AS n,
-    c.s AS s,
-    SUM(c.own_s) AS pooled_s,
-    SUM(c.own_squares) AS pooled_squares,
-    CAST(SUM(c.own_n) AS DOUBLE) AS pooled_n
-  FROM sqlte_zip_te_visible AS c
-  WHERE c.own_n > 0
-  GROUP BY c.sqlte_fold, c.n, c.s
-),
-sqlte_zip_te_predictions AS (
-  SELECT
+    c.feature AS feature,
     k.candidate AS candidate,
     k.m AS m,
-    CASE WHEN c.n < 5 THEN 1 ELSE 0 END AS rare,
-    c.pooled_n AS n,
-    c.pooled_s AS s,
-    c.pooled_squares AS squares,
-    o.centre AS centre,
-    o.invalid AS invalid,
+    CASE WHEN c.visible_n < 5 THEN 1 ELSE 0 END AS rare,
+    c.pooled_n AS pooled_n,
+    c.pooled_sum AS pooled_sum,
+    c.pooled_lift AS pooled_lift,
+    c.pooled_squares AS pooled_squares,
+    z.centre AS centre,
+    z.not_binary AS not_binary,
     CASE k.candidate
-      WHEN 'mean' THEN CASE WHEN c.n > 0 THEN (c.s + k.m * o.prior_mean) / (c.n + k.m) ELSE o.prior_mean END
-      WHEN 'auto' THEN CASE WHEN c.n > 0 AND g.smoothing IS NOT NULL THEN (c.s + g.smoothing * o.prior_mean) / (c.n + g.smoothing) ELSE o.prior_mean END
-      WHEN 'woe' THEN o.prior_mean / NULLIF(o.prior_mean + (1 - o.prior_mean) * EXP(-CASE
-      WHEN o.invalid > 0 THEN NULL
-      WHEN c.n > 0 THEN LN(
-        ((c.s + CAST(0.5e0 AS DOUBLE)) / (o.total_s + CAST(0.5e0 AS DOUBLE) * g.categories))
-        / ((c.n - c.s + CAST(0.5e0 AS DOUBLE)) / (o.total_n - o.total_s + CAST(0.5e0 AS DOUBLE) * g.categories)))
-      ELSE 0
-    END), 0)
-      ELSE o.prior_mean
+      WHEN 'mean' THEN CASE
+        WHEN c.visible_n > 0
+        THEN (c.visible_sum + k.m * c.prior_mean) / (c.visible_n + k.m)
+        ELSE c.prior_mean
+      END
+      WHEN 'auto' THEN CASE
+        WHEN c.visible_n > 0 AND c.auto_smoothing IS NOT NULL
+        THEN (c.visible_sum + c.auto_smoothing * c.prior_mean) / (c.visible_n + c.auto_smoothing)
+        ELSE c.prior_mean
+      END
+      WHEN 'woe' THEN c.prior_mean / NULLIF(c.prior_mean + (1 - c.prior_mean)
+      * EXP(-CASE
+        WHEN COALESCE(c.total_invalid, 0) = 0 AND c.visible_n > 0
+        THEN LN(
+          ((c.visible_sum + CAST(0.5e0 AS DOUBLE))
+            / (c.total_sum + CAST(0.5e0 AS DOUBLE) * c.across_categories))
+          / ((c.visible_n - c.visible_sum + CAST(0.5e0 AS DOUBLE))
+            / (c.total_n - c.total_sum + CAST(0.5e0 AS DOUBLE) * c.across_categories))
+        )
+        ELSE CASE WHEN COALESCE(c.total_invalid, 0) = 0 THEN CAST(0 AS DOUBLE) END
+      END), 0)
+      ELSE c.prior_mean
     END AS prediction
-  FROM sqlte_zip_te_pooled AS c
-  JOIN sqlte_priors AS o ON o.sqlte_fold = c.sqlte_fold
-  JOIN sqlte_zip_te_smoothing AS g ON g.sqlte_fold = c.sqlte_fold
+  FROM sqlte_zip_te_seen AS c
   CROSS JOIN sqlte_candidates AS k
-  WHERE o.prior_mean IS NOT NULL AND (k.candidate <> 'woe' OR o.invalid = 0)
+  CROSS JOIN sqlte_centre AS z
+  WHERE c.prior_mean IS NOT NULL
+    AND k.candidate IN ('prior', 'mean', 'auto', 'woe')
+    AND (k.candidate <> 'woe' OR z.not_binary = 0)
 ),
 sqlte_zip_te_losses AS (
+  -- the log loss of a target of 0s and 1s, or else the squared error, for rare rows and for the rest
   SELECT
-    c.candidate,
-    c.m,
-    c.rare,
-    SUM(c.n) AS scored,
-    MAX(c.invalid) AS not_binary,
+    c.feature AS feature,
+    c.candidate AS candidate,
+    c.m AS m,
+    c.rare AS rare,
+    SUM(c.pooled_n) AS scored,
+    MAX(c.not_binary) AS squared,
     SUM(CASE
-      WHEN c.invalid = 0 THEN -c.s * LN(CASE WHEN c.prediction < 1e-4 THEN 1e-4 WHEN c.prediction > 9.999e-1 THEN 9.999e-1 ELSE c.prediction END)
-        - (c.n - c.s) * LN(1 - CASE WHEN c.prediction < 1e-4 THEN 1e-4 WHEN c.prediction > 9.999e-1 THEN 9.999e-1 ELSE c.prediction END)
-      ELSE c.squares + (c.prediction - c.centre) * (c.n * (c.prediction - c.centre) - 2 * (c.s - c.n * c.centre))
+      WHEN c.not_binary = 0
+      THEN -c.pooled_sum * LN(CASE WHEN c.prediction < 1e-4 THEN 1e-4 WHEN c.prediction > 9.999e-1 THEN 9.999e-1 ELSE c.prediction END)
+        - (c.pooled_n - c.pooled_sum) * LN(1 - CASE WHEN c.prediction < 1e-4 THEN 1e-4 WHEN c.prediction > 9.999e-1 THEN 9.999e-1 ELSE c.prediction END)
+      ELSE c.pooled_squares + (c.prediction - c.centre) * (c.pooled_n * (c.prediction - c.centre) - 2 * c.pooled_lift)
     END) AS summed
   FROM sqlte_zip_te_predictions AS c
-  GROUP BY c.candidate, c.m, c.rare
+  GROUP BY c.feature, c.candidate, c.m, c.rare
 )
 SELECT
-  CAST('zip_te' AS STRING) AS feature,
+  c.feature AS feature,
   c.candidate AS method,
   c.m AS smoothing,
-  CASE WHEN MAX(c.not_binary) = 0 THEN 'log_loss' ELSE 'squared_error' END AS metric,
+  CASE WHEN MAX(c.squared) = 0 THEN 'log_loss' ELSE 'squared_error' END AS metric,
   SUM(c.summed) / SUM(c.scored) AS loss,
   SUM(c.rare * c.summed) / NULLIF(SUM(c.rare * c.scored), 0) AS rare_loss,
   SUM(c.scored) AS n,
   SUM(c.rare * c.scored) AS rare_n
 FROM sqlte_zip_te_losses AS c
-GROUP BY c.candidate, c.m;
+GROUP BY c.feature, c.candidate, c.m;
 
 -- update
+-- sqlte: the sums behind zip_te, for each batch and category
 INSERT INTO `model_zip_te`
-WITH sqlte_rows AS (
+WITH sqlte_inputs AS (  -- what the settings read
   SELECT
     t.`zip` AS sqlte_zip_key,
-    CAST(t.`w` AS DOUBLE) AS sqlte_weight,
-    CASE
-      WHEN CAST(t.`spend` AS DOUBLE) BETWEEN -1e308 AND 1e308 AND CAST(t.`w` AS DOUBLE) BETWEEN -1e308 AND 1e308 AND CAST(t.`w` AS DOUBLE) > 0 AND (t.`month` <= 9)
-      THEN CAST(t.`spend` AS DOUBLE)
-    END AS sqlte_y
+    t.`spend` AS input_target,
+    t.`w` AS input_weight,
+    CASE WHEN (t.`month` <= 9) THEN 1 ELSE 0 END AS input_allowed
   FROM `new_events` AS t
 ),
-sqlte_zip_te_centre AS (
-  SELECT COALESCE(SUM(r.sqlte_weight * r.sqlte_y) / NULLIF(SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END), 0), 0) AS centre
+sqlte_rows AS (  -- the label, sqlte_y, is NULL where a row does not train
+  SELECT
+    t.sqlte_zip_key AS sqlte_zip_key,
+    CAST(t.input_weight AS DOUBLE) AS sqlte_weight,
+    CASE
+      WHEN CAST(t.input_target AS DOUBLE) BETWEEN -1e308 AND 1e308
+        AND CAST(t.input_weight AS DOUBLE) BETWEEN -1e308 AND 1e308
+        AND CAST(t.input_weight AS DOUBLE) > 0
+        AND t.input_allowed = 1
+      THEN CAST(t.input_target AS DOUBLE)
+    END AS sqlte_y
+  FROM sqlte_inputs AS t
+),
+sqlte_centre AS (  -- a value near the targets, to take squares about, it cancels out
+  SELECT
+    CASE
+      WHEN MIN(r.sqlte_y) > 0 THEN MIN(r.sqlte_y)
+      WHEN MAX(r.sqlte_y) < 0 THEN MAX(r.sqlte_y)
+      ELSE 0
+    END AS centre
   FROM sqlte_rows AS r
 ),
+sqlte_centred AS (  -- the rows, with their distance from the centre and its square
+  SELECT
+    r.*,
+    r.sqlte_weight * (r.sqlte_y - z.centre) AS sqlte_lift,
+    r.sqlte_weight * (r.sqlte_y - z.centre) * (r.sqlte_y - z.centre) AS sqlte_squares
+  FROM sqlte_rows AS r
+  CROSS JOIN sqlte_centre AS z
+),
 sqlte_zip_te_sums AS (
+  -- for each category: its rows (count), their training weight (n) and the sum of their target (s)
   SELECT
     CAST('day 2' AS STRING) AS sqlte_batch,
     r.sqlte_zip_key AS `zip`,
     CAST(COUNT(*) AS BIGINT) AS sqlte_count,
     CAST(SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END) AS DOUBLE) AS sqlte_n,
     COALESCE(SUM(r.sqlte_weight * r.sqlte_y), 0) AS sqlte_s,
-    COALESCE(SUM(r.sqlte_weight * POWER(r.sqlte_y - z.centre, 2)), 0) - CASE WHEN SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END) > 0 THEN POWER(SUM(r.sqlte_weight * r.sqlte_y) - MAX(z.centre) * SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END), 2) / SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END) ELSE 0 END AS sqlte_within
-  FROM sqlte_rows AS r
-  CROSS JOIN sqlte_zip_te_centre AS z
-  GROUP BY r.sqlte_zip_key
+    COALESCE(SUM(r.sqlte_squares), 0)
+      - COALESCE(POWER(SUM(r.sqlte_lift), 2) / NULLIF(
+        SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END), 0), 0) AS sqlte_within
+  FROM sqlte_centred AS r
+  GROUP BY CAST(CASE WHEN TYPEOF(r.sqlte_zip_key) LIKE 'decimal%' AND CAST(r.sqlte_zip_key AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(r.sqlte_zip_key AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(r.sqlte_zip_key) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(r.sqlte_zip_key AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(r.sqlte_zip_key) = 'boolean' THEN CAST(CAST(CAST(r.sqlte_zip_key AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(r.sqlte_zip_key) = 'timestamp' AND r.sqlte_zip_key IS NOT NULL
+      THEN TO_JSON(ARRAY(r.sqlte_zip_key), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(r.sqlte_zip_key AS STRING) END AS BINARY),
+    r.sqlte_zip_key
 )
 SELECT *
-FROM sqlte_zip_te_sums AS c
-WHERE (SELECT COUNT(*) FROM `model_zip_te` AS m WHERE m.sqlte_batch = 'day 2') = 0;
+FROM sqlte_zip_te_sums AS c;
 
 -- apply
-WITH sqlte_zip_te_centre AS (
-  SELECT COALESCE(SUM(r.sqlte_s) / NULLIF(SUM(r.sqlte_n), 0), 0) AS centre
-  FROM `model_zip_te` AS r
+-- sqlte: new rows with their encodings, from all training rows
+--   zip_te: the mean of spend by zip, smoothing auto
+WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in one input and not in the other
+  SELECT CASE WHEN k1.sqlte_zip_key <> s.sqlte_zip_key THEN 1 ELSE 0 END AS differ
+  FROM (
+    SELECT
+    MAX(CASE WHEN t.`zip` IS NOT NULL THEN CASE WHEN TYPEOF(t.`zip`) RLIKE '^(string|char|varchar)' THEN 'text'
+      WHEN TYPEOF(t.`zip`) RLIKE '^(boolean|[a-z]*int$|float|double|decimal)' THEN 'number' ELSE
+      TYPEOF(t.`zip`) END END) AS sqlte_zip_key
+    FROM `new_events` AS t
+  ) AS s
+  CROSS JOIN (
+    SELECT
+    MAX(CASE WHEN t.`zip` IS NOT NULL THEN CASE WHEN TYPEOF(t.`zip`) RLIKE '^(string|char|varchar)' THEN 'text'
+      WHEN TYPEOF(t.`zip`) RLIKE '^(boolean|[a-z]*int$|float|double|decimal)' THEN 'number' ELSE
+      TYPEOF(t.`zip`) END END) AS sqlte_zip_key
+    FROM `model_zip_te` AS t
+  ) AS k1
 ),
-sqlte_zip_te_sums AS (
+sqlte_zip_te_stored AS (  -- the stored sums: n is the training weight, s the sum of the target
   SELECT
-    r.`zip` AS sqlte_zip_key,
-    SUM(r.sqlte_n) AS n,
-    SUM(r.sqlte_s) AS s,
-    SUM(SUM(r.sqlte_s)) OVER () / SUM(SUM(r.sqlte_n)) OVER () AS prior_mean,
-    SUM(SUM(r.sqlte_s)) OVER () AS total_s,
-    SUM(CASE WHEN SUM(r.sqlte_n) > 0 THEN POWER(SUM(r.sqlte_s) - MAX(z.centre) * SUM(r.sqlte_n), 2) / SUM(r.sqlte_n) ELSE 0 END) OVER () AS explained,
-    SUM(SUM(r.sqlte_n)) OVER () AS total_n,
-    COUNT(*) OVER () AS categories,
-    SUM(CAST(SUM(r.sqlte_n) AS DOUBLE) * SUM(r.sqlte_n)) OVER () AS squared_sizes,
-    SUM(SUM(r.sqlte_within + CASE WHEN r.sqlte_n > 0 THEN POWER(r.sqlte_s - z.centre * r.sqlte_n, 2) / r.sqlte_n ELSE 0 END)) OVER () AS squares,
-    MAX(z.centre) AS centre
-  FROM `model_zip_te` AS r
-  CROSS JOIN sqlte_zip_te_centre AS z
-  WHERE r.sqlte_n > 0
-  GROUP BY r.`zip`
+    CAST(CASE WHEN TYPEOF(t.`zip`) LIKE 'decimal%' AND CAST(t.`zip` AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(t.`zip` AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t.`zip`) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(t.`zip` AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(t.`zip`) = 'boolean' THEN CAST(CAST(CAST(t.`zip` AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(t.`zip`) = 'timestamp' AND t.`zip` IS NOT NULL
+      THEN TO_JSON(ARRAY(t.`zip`), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(t.`zip` AS STRING) END AS BINARY) AS sqlte_zip_key,
+    t.sqlte_n AS sqlte_n,
+    t.sqlte_s AS sqlte_s,
+    t.sqlte_within AS sqlte_within
+  FROM `model_zip_te` AS t
 ),
-sqlte_zip_te_within AS (
+sqlte_zip_te_centre AS (  -- a value near the targets, to take squares about, it cancels out
   SELECT
-    *,
     CASE
-      WHEN c.squares > c.explained THEN (c.squares - c.explained) / NULLIF(c.total_n - c.categories, 0)
+      WHEN MIN(r.sqlte_s / NULLIF(r.sqlte_n, 0)) > 0 THEN MIN(r.sqlte_s / NULLIF(r.sqlte_n, 0))
+      WHEN MAX(r.sqlte_s / NULLIF(r.sqlte_n, 0)) < 0 THEN MAX(r.sqlte_s / NULLIF(r.sqlte_n, 0))
+      ELSE 0
+    END AS centre
+  FROM sqlte_zip_te_stored AS r
+),
+sqlte_zip_te_centred AS (  -- the rows, with their distance from the centre and its square
+  SELECT
+    r.*,
+    r.sqlte_s - z.centre * r.sqlte_n AS sqlte_lift,
+    r.sqlte_within + COALESCE(POWER(r.sqlte_s - z.centre * r.sqlte_n, 2) / NULLIF(r.sqlte_n, 0), 0) AS sqlte_squares
+  FROM sqlte_zip_te_stored AS r
+  CROSS JOIN sqlte_zip_te_centre AS z
+),
+sqlte_zip_te_visible AS (  -- the sums of all rows
+  SELECT
+    SUM(r.sqlte_n) AS visible_n,
+    SUM(r.sqlte_s) AS visible_sum
+  FROM sqlte_zip_te_centred AS r
+  WHERE r.sqlte_n > 0
+),
+sqlte_zip_te_priors AS (  -- what all categories share: the figures of all visible rows
+  SELECT
+    c.visible_sum / NULLIF(c.visible_n, 0) AS prior_mean
+  FROM sqlte_zip_te_visible AS c
+),
+sqlte_zip_visible AS (  -- the sums of each category
+  SELECT
+    r.sqlte_zip_key AS sqlte_zip_key,
+    SUM(r.sqlte_n) AS visible_n,
+    SUM(r.sqlte_s) AS visible_sum,
+    SUM(r.sqlte_lift) AS visible_lift,
+    SUM(r.sqlte_squares) AS visible_squares
+  FROM sqlte_zip_te_centred AS r
+  WHERE r.sqlte_n > 0
+  GROUP BY r.sqlte_zip_key
+),
+sqlte_zip_across AS (  -- sums across all categories
+  SELECT
+    c.*,
+    SUM(CASE WHEN c.visible_n > 0 THEN 1 ELSE 0 END) OVER () AS across_categories,
+    SUM(c.visible_n) OVER () AS across_n,
+    SUM(POWER(CAST(c.visible_n AS DOUBLE), 2)) OVER () AS across_squared_n,
+    SUM(c.visible_lift) OVER () AS across_lift,
+    SUM(c.visible_squares) OVER () AS across_squares,
+    SUM(COALESCE(POWER(c.visible_lift, 2) / NULLIF(c.visible_n, 0), 0)) OVER () AS across_explained,
+    SUM(c.visible_squares) OVER () AS across_magnitude
+  FROM sqlte_zip_visible AS c
+),
+sqlte_zip_within AS (  -- the variance within categories
+  SELECT
+    c.*,
+    CASE
+      WHEN c.across_squares > c.across_explained
+      THEN (c.across_squares - c.across_explained) / NULLIF(c.across_n - c.across_categories, 0)
       ELSE 0
     END AS within_variance
-  FROM sqlte_zip_te_sums AS c
+  FROM sqlte_zip_across AS c
 ),
-sqlte_zip_te_between AS (
+sqlte_zip_between AS (  -- the variance between categories, less what rounding error could account for
   SELECT
-    *,
+    c.*,
     (
-      c.explained - CASE WHEN c.total_n > 0 THEN POWER(c.total_s - c.centre * c.total_n, 2) / c.total_n ELSE 0 END
-      - (c.categories - 1) * c.within_variance
-      - 1e-13 * (c.squares + 1e-13 * POWER(c.centre, 2) * c.total_n)
-    ) / NULLIF(c.total_n - c.squared_sizes / NULLIF(c.total_n, 0), 0) AS between_variance
-  FROM sqlte_zip_te_within AS c
+      c.across_explained - COALESCE(POWER(c.across_lift, 2) / NULLIF(c.across_n, 0), 0)
+      - (c.across_categories - 1) * c.within_variance
+      - 1e-13 * c.across_magnitude
+    ) / NULLIF(c.across_n - c.across_squared_n / NULLIF(c.across_n, 0), 0) AS between_variance
+  FROM sqlte_zip_within AS c
 ),
-sqlte_zip_te_smoothing AS (
+sqlte_zip_smoothing AS (  -- the automatic m, NULL where the categories do not differ, so that all get the prior
   SELECT
-    *,
+    c.*,
     CASE
-      WHEN c.categories >= 2 AND c.total_n > c.categories AND c.between_variance > 0
+      WHEN c.across_categories >= 2 AND c.across_n > c.across_categories + 1e-9 AND c.between_variance > 0
       THEN c.within_variance / c.between_variance
-    END AS smoothing
-  FROM sqlte_zip_te_between AS c
-),
-sqlte_zip_te_mapping AS (
-  SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.prior_mean AS sqlte_prior,
-    CASE WHEN c.smoothing IS NOT NULL THEN (c.s + c.smoothing * c.prior_mean) / (c.n + c.smoothing) ELSE c.prior_mean END AS sqlte_value
-  FROM sqlte_zip_te_smoothing AS c
+    END AS auto_smoothing
+  FROM sqlte_zip_between AS c
 )
 SELECT
   t.*,
-  COALESCE(v1.sqlte_value, (SELECT MAX(m.sqlte_prior) FROM sqlte_zip_te_mapping AS m)) AS `zip_te`
+  CASE
+    WHEN v1.visible_n > 0 AND v1.auto_smoothing IS NOT NULL
+    THEN (v1.visible_sum + v1.auto_smoothing * overall.prior_mean) / (v1.visible_n + v1.auto_smoothing)
+    ELSE overall.prior_mean
+  END AS `zip_te`
 FROM `new_events` AS t
-LEFT JOIN sqlte_zip_te_mapping AS v1
-  ON v1.sqlte_zip_key <=> t.`zip`;
+CROSS JOIN sqlte_zip_te_priors AS overall
+LEFT JOIN sqlte_zip_smoothing AS v1
+  ON v1.sqlte_zip_key <=> CAST(CASE WHEN TYPEOF(t.`zip`) LIKE 'decimal%' AND CAST(t.`zip` AS STRING) NOT LIKE '%E%'
+      THEN REGEXP_REPLACE(CAST(t.`zip` AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t.`zip`) RLIKE '^(float|double|decimal)'
+      THEN FORMAT_NUMBER(CAST(CAST(t.`zip` AS STRING) AS DOUBLE) + 0, '0.' || REPEAT('#', 340))
+      WHEN TYPEOF(t.`zip`) = 'boolean' THEN CAST(CAST(CAST(t.`zip` AS STRING) = 'true' AS INT)
+      AS STRING)
+      WHEN TYPEOF(t.`zip`) = 'timestamp' AND t.`zip` IS NOT NULL
+      THEN TO_JSON(ARRAY(t.`zip`), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))
+      ELSE CAST(t.`zip` AS STRING) END AS BINARY)
+WHERE CASE
+    WHEN (SELECT k.differ FROM sqlte_kinds AS k) = 1
+    THEN RAISE_ERROR('sqlte: a category or the time differs in type between the inputs, so cast it to one')
+    ELSE 1
+  END = 1;

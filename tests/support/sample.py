@@ -6,8 +6,8 @@ from datetime import date, datetime, timedelta, timezone
 import pyarrow as pa
 import pytest
 
+import sqlte
 from sqlte import reference
-from sqlte.spec import parse
 
 ROWS = 90
 LOOK_ALIKES = ["a", "A", "a ", "á", "", None, "NULL", "😀", "😁", "o'\\", "${x}", "x" * 2100 + "1", "x" * 2100 + "2"]
@@ -129,6 +129,39 @@ SPECS = {
     "dates": {"target": "clicks", "trials": "shown", "features": ["c"], "time": "day", "delay": "1d", "prior": 0.25},
     "microseconds": {"target": "d", "classes": [1, 2], "features": ["g"], "time": "moment", "known_at": "landed"},
     "timestamp window": {"target": "amount", "features": ["g"], "time": "moment", "delay": "6h", "window": "1d"},
+    "count, std": {
+        "target": "offset_amount",
+        "features": [{"columns": "c", "method": ["count", "std"], "smoothing": 0}, {"columns": "d", "method": "std"}],
+        "weight": "w",
+        "fold": "f",
+    },
+    "bins, label chooses": {
+        "target": "y",
+        "features": [{"columns": "amount", "bins": [-1.5, 0, 2], "method": ["mean", "count"]}],
+        "train_where": "y = 1 OR tick < 6",
+        **INTEGER_KEY,
+    },
+    "loo, auto, std": {
+        "target": "amount",
+        "features": [{"columns": "c", "smoothing": "auto"}, {"columns": "c", "method": ["std", "count"]}],
+        "holdout": "loo",
+    },
+    "time, auto, std": {
+        "target": "amount",
+        "features": [{"columns": "c", "smoothing": "auto"}, {"columns": "g", "method": "std"}],
+        "time": "tick",
+        "delay": 0,
+    },
+    "windows, half-life, step": {
+        "target": "y",
+        "features": [
+            {"columns": "c", "method": "woe", "window": ["12h", "1d"]},
+            {"columns": "g", "method": ["mean", "count"], "half_life": "20m"},
+        ],
+        "time": "moment",
+        "known_at": "landed",
+        "step": "12h",
+    },
     "zones": {"target": "amount", "features": ["g"], "time": "zoned", "delay": "1d", "as_of": "2024-03-11T06:00:00Z"},
 }
 NEW = {
@@ -151,7 +184,7 @@ def frame():
 
 def expected(settings, data=DATA, new=None):
     """The reference's encodings of `data`, or its scores for `new`."""
-    spec = parse(settings)
+    spec = sqlte.Encoder(**settings).spec
     return reference.encode(spec, data) if new is None else reference.apply(spec, data, new)
 
 

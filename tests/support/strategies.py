@@ -17,10 +17,11 @@ _CELLS = {
     "t": (pa.int64(), [*range(6), None]),
     "k": (pa.int64(), [*range(7), None]),
 }
-# Each class has a training row whose label becomes known, and `auto` has enough weight, so that no table is refused.
+# Each class has a training row whose label becomes known, `auto` has enough weight, and there are two folds under any
+# hash, so that no table is refused.
 _ANCHORS = [
-    dict(zip(_CELLS, ("a", 0, "x", y, y, label, 7.3, 2, 3, 0, 0, 0), strict=True))
-    for y, label in ((0.0, "p"), (1.0, "q"))
+    dict(zip(_CELLS, ("a", 0, "x", y, y, label, 7.3, 2, key, key % 2, 0, 0), strict=True))
+    for key, (y, label) in enumerate([(0.0, "p"), (1.0, "q")] * 2)
 ]
 _HOLDOUTS = [
     {},
@@ -31,6 +32,8 @@ _HOLDOUTS = [
     {"time": "t", "delay": 0},
     {"time": "t", "known_at": "k", "delay": 1},
     {"time": "t", "known_at": "k", "window": 2, "as_of": 2},
+    {"time": "t", "known_at": "k", "window": 4, "step": 2},
+    {"time": "t", "delay": 1, "half_life": 0.04, "step": 1, "smoothing": 0.5},
 ]
 _TARGETS = [
     {"target": "y"},
@@ -54,10 +57,14 @@ def data(draw):
 @st.composite
 def settings(draw):
     chosen = draw(st.sampled_from(_TARGETS)) | draw(st.sampled_from(_HOLDOUTS))
-    chosen |= {"smoothing": draw(st.sampled_from([0, 0.5, 10])), "prior": draw(st.sampled_from([None, 0.0, 0.25]))}
+    chosen = {
+        "smoothing": draw(st.sampled_from([0, 0.5, 10])),
+        "prior": draw(st.sampled_from([None, 0.0, 0.25])),
+    } | chosen
     features = ["c", ["c", "d"], {"columns": "c", "parents": ["d", "g"], "name": "nested"}]
-    if "window" not in chosen and chosen["target"] != "amount":
+    features.append({"columns": "g", "method": ["count", "std"], "smoothing": chosen["smoothing"]})
+    if "half_life" not in chosen and chosen["target"] != "amount":
         features.append({"columns": ["c", "g"], "method": "woe"})
-    if "time" not in chosen and "holdout" not in chosen:
+    if not chosen.keys() & {"window", "half_life"}:
         features.append({"columns": "c", "smoothing": "auto", "name": "auto"})
     return chosen | {"features": features, "weight": draw(st.sampled_from([None, "w"]))}

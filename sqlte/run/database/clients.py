@@ -159,7 +159,9 @@ class Spark(ArrowFirst):
     def execute(self, sql: str) -> None:
         """Spark 3 would make each new table Hive's, even in a session without Hive."""
         settings, legacy = self.connection.conf, "spark.sql.legacy.createHiveTableByDefault"
-        without_hive = self.connection.version.startswith("3.") and settings.get("spark.sql.catalogImplementation") != "hive"
+        without_hive = (
+            self.connection.version.startswith("3.") and settings.get("spark.sql.catalogImplementation") != "hive"
+        )
         with ExitStack() as stack:
             if without_hive:
                 stack.callback(settings.set, legacy, settings.get(legacy))

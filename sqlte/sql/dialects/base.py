@@ -119,7 +119,6 @@ class Dialect:
     insert: str = "INSERT INTO {table}\n{steps}\n{select}"
     joined: str = "{0}"  # a step, as it stands on either side of a JOIN
     prelude: str = ""  # goes before a CREATE TABLE that sqlte runs itself
-    lateral: str = ""  # joins the columns {0} to each row, as `f`
     regroup: bool = False  # category totals by a second GROUP BY instead of a window
     distributed: bool = False  # whether a window with no partition would gather all rows on one worker
     ordered_scan: bool = False  # whether a scan gives rows in the table's order
@@ -136,7 +135,8 @@ class Dialect:
     # Limits.
     max_joins: int = 0  # lookups in one SELECT; more are staged
     max_steps: int = 0  # the features' steps in one WITH; more are staged
-    barrier: str = ""  # keeps the engine from merging the stages again
+    barrier: str = "{0}"  # round a stage's SELECT, keeps the engine from merging the stages again
+    barrier_hint: str = ""  # before it, does the same
     max_name: int = 255  # in bytes
     max_scans: int = 0  # of the input, by an engine that evaluates a step again at each mention
     max_bytes: int = 0

@@ -43,6 +43,6 @@ DUCKDB = Dialect(
     lock=("ALTER TABLE {0} ALTER sqlte_n DROP DEFAULT",),  # it has no locks, and an idle UPDATE is no conflict
     swap=DROP_AND_RENAME,
     max_joins=50,  # planning time grows faster than the number of joins
-    barrier="MATERIALIZED (\n{0}\n)",
+    barrier_hint="MATERIALIZED ",
     max_name=10_000,
 )

@@ -78,6 +78,6 @@ MYSQL = Dialect(
     swap=("RENAME TABLE {table} TO {retired}, {draft} TO {table}",),
     max_joins=8,  # a join takes 61 tables, but the search for its order explodes long before
     max_steps=50,  # MariaDB takes 64
-    barrier="(\n{0}\nLIMIT 18446744073709551615\n)",
+    barrier="{0}\nLIMIT 18446744073709551615",
     max_name=64,
 )

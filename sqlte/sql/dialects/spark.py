@@ -60,11 +60,9 @@ SPARK = Dialect(
     ),
     utc_session=("SELECT CURRENT_TIMEZONE()", "SET TIME ZONE {0}", "UTC"),
     fail="RAISE_ERROR({0})",
-    # The analyser gives up after 100 rounds, and takes one for each join whose condition calls a function.
-    lateral="\nCROSS JOIN LATERAL (\n  SELECT {0}\n) AS f",
     distributed=True,
     max_joins=40,  # a task with more overflows the stack
-    barrier="(\nSELECT /*+ REPARTITION */ * FROM (\n{0}\n)\n)",
+    barrier="SELECT /*+ REPARTITION */ * FROM (\n{0}\n)",
 )
 
 DATABRICKS = replace(

@@ -57,6 +57,6 @@ SQLITE = Dialect(
     savepoint=SAVEPOINT,
     swap=("DROP TABLE {table}", "CREATE TABLE {table} AS SELECT * FROM {draft}"),  # RENAME trips over views
     max_joins=25,  # 64 tables in a join
-    barrier="MATERIALIZED (\n{0}\n)",
+    barrier_hint="MATERIALIZED ",
     max_name=10_000,
 )

@@ -1,117 +1,179 @@
-{#- From a macro's arguments to the plan that the shared macros read: the counterpart of sqlte/spec and sqlte/sql. -#}
+{#- From a macro's arguments to the plan (shared/plan.sql): the counterpart of sqlte/spec/parse.py and sqlte/sql/plan.py. -#}
 
 {% macro plan(command, relation, arguments) %}
-  {% set d, constants = sqlte.dialect(), sqlte.constants() %}
-  {% set given = sqlte.known_arguments(arguments, constants.settings) %}
-  {% set holdout = sqlte.one_of(given, 'holdout', ['time', 'kfold', 'loo'] if 'time' in given else ['kfold', 'loo', 'time']) %}
-  {% do sqlte.check_together(given, holdout, constants) %}
-  {% set source = sqlte.relation_sql(d, relation) %}
-  {% set p = dict.fromkeys(['row', 'order', 'into', 'append', 'stored', 'batch_column', 'flag_unseen', 'rescan', 'train_where']) %}
-  {% do p.update({
-    'd': d, 'prefix': 'sqlte', 'source': source, 'scored': source, 'holdout': holdout,
-    'target': sqlte.column(d, given.get('target'), 'target').sql,
-    'key_type': sqlte.one_of(given, 'key_type', ['text', 'integer']),
-    'folds': sqlte.whole_number(given, 'folds', 5, 2, constants.limits.FOLDS),
-    'seed': sqlte.whole_number(given, 'seed', 42, 0, 2 ** 63 - 1),
-    'labels': sqlte.labels(given, constants.limits.CLASSES), 'classes': 'classes' in given,
-    'columns': [], 'features': [], 'given': [],
-  }) %}
-  {% for name in constants.column_settings %}
-    {% do p.update({name: sqlte.column(d, given[name], name).sql if name in given else none}) %}
+  {% set c = dict(sqlte.constants(), d=sqlte.dialect()) %}
+  {% set given = sqlte.known_arguments(arguments, c.settings | selectattr('top') | map(attribute='name') | list) %}
+  {% for name in ['target', 'features'] %}
+    {% do sqlte.expect(name in given, name, none, "a column's name") %}
   {% endfor %}
-  {% if 'train_where' in given %}
-    {% do sqlte.expect(given.train_where is string, 'train_where', given.train_where, 'a SQL condition') %}
-    {% do p.update({'train_where': '(' ~ given.train_where ~ ')'}) %}
+  {% set top = sqlte.read_settings(c, given, '') %}
+  {% do top.setdefault('holdout', 'time' if 'time' in top else 'kfold') %}
+  {% do sqlte.check_together(c, top, top.holdout, '') %}
+  {% do sqlte.check_needs(c, top) %}
+  {% set entries, features, columns = [], [], {} %}
+  {% for value in top.features %}
+    {% do entries.append(sqlte.entry(c, value, top.holdout, 'features[' ~ loop.index0 ~ ']')) %}
+  {% endfor %}
+  {% for entry in entries %}
+    {% do features.extend(sqlte.expanded(c, entry, top, columns)) %}
+  {% endfor %}
+  {% do sqlte.check_reach(c, top, entries) %}
+  {% set p = {
+    'd': c.d,
+    'source': sqlte.relation_sql(c.d, relation),
+    'temporal': sqlte.temporal(top, entries),
+    'labels': top.classes if 'classes' in top else [top.positive] if 'positive' in top else [],
+    'classes': 'classes' in top,
+    'features': features,
+    'columns': features | map(attribute='key') | sum(start=[]) | unique(attribute='identity', case_sensitive=true) | list,
+    'names': {},
+    'label_chooses': false,
+  } %}
+  {% for setting in c.settings if setting.name in ['holdout', 'key_type', 'folds', 'seed', 'delay', 'step', 'as_of'] %}
+    {% do p.update({setting.name: top.get(setting.name, setting.default)}) %}
+  {% endfor %}
+  {% do p.update({'computed': p.columns | selectattr('expr') | list or p.columns | selectattr('bins') | list}) %}
+  {% for name in c.roles %}
+    {% do p.update({name: top[name].sql if name in top else none}) %}
+    {% if name in top %}
+      {% do p.names.update({name: top[name].name}) %}
+      {% do p.update({'computed': p.computed or top[name].expr}) %}
+    {% endif %}
+  {% endfor %}
+  {% for name in ['train_where', 'weight', 'trials'] if name in top and sqlte.overlap(top[name], top.target) %}
+    {% do p.update({'label_chooses': true}) %}
+  {% endfor %}
+  {% if top.target.expr and not p.labels and sqlte.is_condition(top.target.expr) %}
+    {% do p.update({'target': c.d.flag.format(p.target)}) %}
   {% endif %}
-  {% do p.update(sqlte.times(given)) %}
-  {% set features = sqlte.as_list(given.get('features', [])) %}
-  {% do sqlte.expect(1 <= features | length <= constants.limits.FEATURES, 'features', given.get('features'), 'a list of up to ' ~ constants.limits.FEATURES ~ ' columns to encode') %}
-  {% set defaults, columns = sqlte.method_settings(given, ''), {} %}
-  {% for value in features %}
-    {% do p.features.append(sqlte.feature(p, value, defaults, columns, constants, 'features[' ~ loop.index0 ~ ']')) %}
-  {% endfor %}
-  {% do p.columns.extend(columns.values()) %}
-  {% do sqlte.check_plan(p, command, constants.limits) %}
+  {% do sqlte.check_features(c, p, top) %}
+  {% do sqlte.check_command(c, p, command) %}
+  {% do sqlte.check_leaks(c, p, top, command) %}
   {{ return(p) }}
 {% endmacro %}
 
 
-{% macro labels(given, most) %}
-  {% set place = 'classes' if 'classes' in given else 'positive' %}
-  {% set labels = sqlte.as_list(given.classes) if 'classes' in given else [given.positive] if 'positive' in given else [] %}
-  {% if 'classes' in given %}
-    {% do sqlte.expect(labels == given.classes | list and 1 <= labels | length <= most, place, given.classes, 'a list of 1 to ' ~ most ~ ' target values') %}
+{% macro entry(c, value, holdout, place) %}
+  {% set known = c.settings | selectattr('feature') | map(attribute='name') | list %}
+  {% set given = sqlte.known_arguments(value, known, place ~ '.') if value is mapping else {'columns': value} %}
+  {% do sqlte.expect(('columns' in given) != ('expr' in given) and given.get('columns') != [], place, value, 'columns or one expr') %}
+  {% set columns = sqlte.read_columns(c, given.pop('columns') if 'columns' in given else {'expr': given.pop('expr')}, place) %}
+  {% set entry = sqlte.read_settings(c, given, place ~ '.') %}
+  {% do sqlte.check_together(c, entry, holdout, place ~ '.') %}
+  {% if 'bins' in entry %}
+    {% do sqlte.expect(columns | length == 1, place ~ '.bins', value, 'one column to cut') %}
+    {% do columns[0].update({'bins': entry.bins}) %}
   {% endif %}
-  {% set texts = [] %}
-  {% for label in labels %}
-    {% do sqlte.expect(label is string or label is number, place, label, 'a number, text or a boolean') %}
-    {% do texts.append(label if label is string else label | lower) %}
-  {% endfor %}
-  {% do sqlte.expect(texts | unique(true) | list == texts, place, labels, 'each class once') %}
-  {{ return(texts if labels | select('string') | list else labels) }}
+  {{ return(dict(entry, columns=columns, place=place)) }}
 {% endmacro %}
 
 
-{% macro times(given) %}
-  {% set times, kinds = {'delay': 0, 'window': none, 'as_of': none}, {} %}
-  {% for name in times if name in given %}
-    {% set amount, temporal = sqlte.moment(given[name], name) if name == 'as_of' else sqlte.duration(given[name], name) %}
-    {% do times.update({name: amount}) %}
-    {% if temporal is not none %}{% do kinds.update({temporal: name}) %}{% endif %}
-  {% endfor %}
-  {% if kinds | length > 1 %}{% do sqlte.refuse(kinds[false] ~ ': is a plain number but ' ~ kinds[true] ~ ' is not; use one kind') %}{% endif %}
-  {% do sqlte.expect(times.window != 0, 'window', 0, 'more than 0') %}
-  {{ return(dict(times, temporal=true in kinds)) }}
+{% macro methods_of(c, entry, top) %}
+  {{ return(entry.get('method') or top.get('method') or [(c.settings | selectattr('name', 'eq', 'method') | first).default]) }}
 {% endmacro %}
 
 
-{% macro method_settings(given, prefix) %}
-  {% set method = sqlte.one_of(given, 'method', ['mean', 'woe'], prefix) %}
-  {% set m, prior = given.get('smoothing', 0.5 if method == 'woe' else 10), given.get('prior') %}
-  {% if method == 'woe' %}
-    {% do sqlte.expect(sqlte.is_number(m) and m > 0, prefix ~ 'smoothing', m, 'a number above 0 for woe') %}
-    {% do sqlte.expect(prior is none, prefix ~ 'prior', prior, 'none, since woe has no prior') %}
-  {% else %}
-    {% do sqlte.expect(m == 'auto' or sqlte.is_number(m) and m >= 0, prefix ~ 'smoothing', m, "a number of 0 or more, or 'auto'") %}
-    {% do sqlte.expect(prior is none or sqlte.is_number(prior), prefix ~ 'prior', prior, 'a finite number') %}
+{#- A method's `smoothing` and `prior`. The top level's reach only the top level's methods. Among several methods, each
+    goes to those that take it. -#}
+{% macro formula_settings(c, entry, top, method) %}
+  {% set table = sqlte.methods() %}
+  {% set chosen = {'smoothing': table[method].smoothing, 'prior': none} %}
+  {% for source, prefix in [(top, ''), (entry, entry.place ~ '.')] %}
+    {% set methods = sqlte.methods_of(c, source, top) %}
+    {% for name in ['smoothing', 'prior'] if name in source and method in methods %}
+      {% set takers = [] %}
+      {% for other in methods if name not in table[other].refuses %}
+        {% do takers.append(other) %}
+      {% endfor %}
+      {% if method in takers or not takers %}
+        {% do sqlte.check_method(c, method, {name: source[name]}, prefix) %}
+        {% do chosen.update({name: source[name]}) %}
+      {% endif %}
+    {% endfor %}
+  {% endfor %}
+  {{ return(chosen) }}
+{% endmacro %}
+
+
+{#- Each window or half-life, with what it adds to the name: a feature's own does, and so does one of several. -#}
+{% macro horizons(entry, top) %}
+  {% set is_own = 'window' in entry or 'half_life' in entry %}
+  {% set source = entry if is_own else top %}
+  {% set name = 'half_life' if 'half_life' in source else 'window' %}
+  {% set durations, horizons = source.get(name, [none]), [] %}
+  {% set named = durations | length > 1 or is_own and 'name' not in entry %}
+  {% for duration in durations %}
+    {% set ending = ('_hl' if name == 'half_life' else '_') ~ duration.text.replace(' ', '').replace('.', '_') if duration and named else '' %}
+    {% do horizons.append((dict({'window': none, 'half_life': none}, **{name: duration}), ending)) %}
+  {% endfor %}
+  {{ return(horizons) }}
+{% endmacro %}
+
+
+{#- An entry's features. `columns` collects the columns of all features, so that each stands once. -#}
+{% macro expanded(c, entry, top, columns) %}
+  {% set key, levels, table = [], [], sqlte.methods() %}
+  {% for column in entry.columns + entry.get('parents', []) %}
+    {% do column.update({'identity': column.name ~ ' ' ~ column.sql ~ ' ' ~ column.bins | join(' ')}) %}
+    {% do key.append(columns.setdefault(column.identity, column)) %}
+  {% endfor %}
+  {% for _ in entry.get('parents', []) %}
+    {% do levels.append(key[-loop.index:]) %}
+  {% endfor %}
+  {% set methods, own, names = sqlte.methods_of(c, entry, top), entry.columns | map(attribute='name') | list, {} %}
+  {% for method in methods %}
+    {% set stem = entry.get('name') or own | join('_') %}
+    {% do names.update({method: stem if 'name' in entry and methods | length == 1 else stem ~ '_' ~ table[method].suffix}) %}
+  {% endfor %}
+  {% set group, features = names[c.method_names | select('in', methods) | first], [] %}
+  {% for method in methods %}
+    {% set formula = sqlte.formula_settings(c, entry, top, method) %}
+    {% for horizon, ending in sqlte.horizons(entry, top) %}
+      {% set name, outputs = names[method] ~ ending, [] %}
+      {% for label in top.get('classes', []) if table[method].reads_target %}
+        {% do outputs.append(name ~ '_' ~ sqlte.label_text(label)) %}
+      {% endfor %}
+      {% set f = {'name': name, 'group': group if 'step' in top else group ~ ending, 'method': method, 'outputs': outputs or [name]} %}
+      {% do f.update({'key': key, 'levels': levels + [key], 'parents': entry.get('parents', []), 'own': own, 'place': entry.place}) %}
+      {% do features.append(dict(dict(f, **formula), **horizon)) %}
+    {% endfor %}
+  {% endfor %}
+  {{ return(features) }}
+{% endmacro %}
+
+
+{#- Whether times are dates or plain numbers, as far as the settings tell. -#}
+{% macro temporal(top, entries) %}
+  {% set kinds = {} %}
+  {% for source in [top] + entries %}
+    {% set prefix = '' if loop.first else source.place ~ '.' %}
+    {% for name in ['delay', 'window', 'half_life', 'step', 'as_of'] if name in source %}
+      {% for each in sqlte.as_list(source[name]) if each and each.temporal is not none %}
+        {% do kinds.update({'timed' if each.temporal else 'plain': prefix ~ name}) %}
+      {% endfor %}
+    {% endfor %}
+  {% endfor %}
+  {% if kinds | length > 1 %}
+    {% do sqlte.refuse(kinds.plain ~ ': is a plain number but ' ~ kinds.timed ~ ' is not; use one kind') %}
   {% endif %}
-  {{ return({'method': method, 'smoothing': m, 'prior': prior}) }}
-{% endmacro %}
-
-
-{#- `columns` collects the columns of all features, by their SQL. -#}
-{% macro feature(p, value, defaults, columns, constants, place) %}
-  {% set given = sqlte.known_arguments(value, constants.feature_settings, place ~ '.') if value is mapping else {'columns': value} %}
-  {% set own = [{'expr': given.expr}] if 'expr' in given else sqlte.as_list(given.get('columns', [])) %}
-  {% do sqlte.expect(own and ('columns' in given) != ('expr' in given), place, value, 'columns or one expr') %}
-  {% set key = [] %}
-  {% for each in own + (sqlte.as_list(given.parents) if 'parents' in given else []) %}
-    {% set column = sqlte.column(p.d, each, place) %}
-    {% do key.append(columns.setdefault(column.sql, column)) %}
-  {% endfor %}
-  {% set inherited = defaults if given.get('method', defaults.method) == defaults.method else {} %}
-  {% set f = sqlte.method_settings(dict(inherited, **given), place ~ '.') if value is mapping else defaults.copy() %}
-  {% set names = key[:own | length] | map(attribute='name') | list %}
-  {% set name = given.get('name', names | join('_') ~ ('_woe' if f.method == 'woe' else '_te')) %}
-  {% do sqlte.expect(name is string and name, place ~ '.name', name, 'a name') %}
-  {% set levels, outputs = [], [] if p.classes else [name] %}
-  {% for depth in range(1, key | length - own | length + 1) %}{% do levels.append(key[-depth:]) %}{% endfor %}
-  {% for label in p.labels if p.classes %}{% do outputs.append(name ~ '_' ~ (label if label is string else label | lower)) %}{% endfor %}
-  {{ return(dict(f, name=name, names=names, levels=levels + [key], outputs=outputs, rows=none, place=place)) }}
+  {{ return('timed' in kinds if kinds else none) }}
 {% endmacro %}
 
 
 {#- The plan for the feature with this name, or with these columns. None stands for the only one. -#}
 {% macro one_feature(p, wanted) %}
   {% set found = p.features if wanted is none else p.features | selectattr('name', 'eq', wanted) | list
-    or p.features | selectattr('names', 'eq', sqlte.as_list(wanted)) | list %}
+    or p.features | selectattr('own', 'eq', sqlte.as_list(wanted)) | list %}
   {% do sqlte.expect(found | length == 1, 'feature', wanted, 'one of ' ~ p.features | map(attribute='name') | join(', ')) %}
-  {{ return(dict(p, features=found, columns=found[0].levels[-1])) }}
+  {{ return(dict(p, features=found, columns=found[0].key)) }}
 {% endmacro %}
 
 
 {% macro from_sums(p, tables) %}
-  {% do sqlte.expect(tables | length == p.features | length, 'sums', tables | length, p.features | length ~ ' relations, one for each feature') %}
-  {% for f in p.features %}{% do f.update({'table': sqlte.relation_sql(p.d, tables[loop.index0])}) %}{% endfor %}
-  {{ return(dict(p, stored=true)) }}
+  {% set count, relations = p.features | map(attribute='group') | unique(case_sensitive=true) | list | length, [] %}
+  {% do sqlte.expect(tables | length == count, 'sums', tables | length, count ~ ' relations, one for each feature') %}
+  {% for table in tables %}
+    {% do relations.append(sqlte.relation_sql(p.d, table)) %}
+  {% endfor %}
+  {{ return(dict(p, tables=relations)) }}
 {% endmacro %}

@@ -1,54 +1,147 @@
-{#- Arguments that contradict each other: the counterpart of sqlte/spec/rules.py. One table of cases tests both. -#}
+{#- Arguments that contradict each other or give a label away, by the tables in `c`: the counterpart of
+    sqlte/spec/rules.py and sqlte/sql/guards.py. -#}
 
-{% macro check_together(given, holdout, constants) %}
-  {% for name, needed in constants.holdout_of.items() if name in given and needed != holdout %}
-    {% do sqlte.refuse(name ~ ': belongs to holdout ' ~ needed ~ ' and contradicts holdout ' ~ holdout) %}
+{% macro check_together(c, given, holdout, prefix) %}
+  {% for setting in c.settings if setting.name in given and setting.holdout not in ['', holdout] %}
+    {% do sqlte.refuse(prefix ~ setting.name ~ ': belongs to holdout ' ~ setting.holdout ~ ' and contradicts holdout ' ~ holdout) %}
   {% endfor %}
-  {% for first, second in constants.exclusive if first in given and second in given %}
-    {% do sqlte.refuse(first ~ ': cannot be used with ' ~ second ~ '; remove one of them') %}
+  {% for first, second in c.exclusive if first in given and second in given %}
+    {% do sqlte.refuse(prefix ~ first ~ ': cannot be used with ' ~ second ~ '; remove one of them') %}
   {% endfor %}
-  {% for broken, message in [
-    ('key_type' in given and 'key' not in given, 'key_type: says how to hash key; set key, or remove it'),
-    (holdout == 'time' and 'time' not in given, "holdout: time needs the argument time, the column that holds each row's time"),
-    ('time' in given and 'known_at' not in given and 'delay' not in given, 'time: say when labels are known, with known_at or delay; delay=0 means at once'),
-  ] if broken %}{% do sqlte.refuse(message) %}{% endfor %}
 {% endmacro %}
 
 
-{% macro check_plan(p, command, limits) %}
-  {% set held_out = command in ('encode', 'tune') %}
-  {% set splitter, split_by = p.key or p.fold, 'key' if p.key else 'fold' %}
-  {% set taken = p.columns | map(attribute='name') | map('lower') | list %}
+{% macro check_needs(c, given) %}
+  {% if given.holdout == 'time' and 'time' not in given %}
+    {% do sqlte.refuse("holdout: time needs the argument time, the column that holds each row's time") %}
+  {% endif %}
+  {% for name, needed, message in c.needs if name in given and not needed | select('in', given) | list %}
+    {% do sqlte.refuse(name ~ ': ' ~ message) %}
+  {% endfor %}
+{% endmacro %}
+
+
+{% macro traits(c, given) %}
+  {% set traits = [] %}
+  {% for name in c.traits if given.get(name) is not none and given.get(name) != [] %}
+    {% do traits.append(name) %}
+  {% endfor %}
+  {{ return(traits + (['auto'] if given.get('smoothing') == 'auto' else ['unsmoothed'] if given.get('smoothing') == 0 else [])) }}
+{% endmacro %}
+
+
+{% macro check_method(c, method, given, prefix) %}
+  {% for trait in sqlte.methods()[method].refuses | select('in', sqlte.traits(c, given)) %}
+    {% do sqlte.refuse(prefix ~ c.traits[trait][0] ~ ': method ' ~ method ~ ' cannot be used with ' ~ c.traits[trait][1]) %}
+  {% endfor %}
+{% endmacro %}
+
+
+{#- A default that no feature can inherit is a mistake. -#}
+{% macro check_reach(c, top, entries) %}
+  {% set methods, reached, inheriting = sqlte.methods_of(c, {}, top), [], [] %}
+  {% for entry in entries %}
+    {% do reached.extend(sqlte.methods_of(c, entry, top) | select('in', methods) | list) %}
+    {% do inheriting.append('window' not in entry and 'half_life' not in entry) %}
+  {% endfor %}
+  {% for name in ['smoothing', 'prior'] if name in top and not reached %}
+    {% do sqlte.refuse(name ~ ': reaches only features of method ' ~ methods | join(' or ') ~ ', and there is none; set it in the features') %}
+  {% endfor %}
+  {% for name in ['window', 'half_life'] if name in top and not inheriting | select | list %}
+    {% do sqlte.refuse(name ~ ': reaches no feature, since each has its own window or half_life; remove it') %}
+  {% endfor %}
+{% endmacro %}
+
+
+{% macro check_features(c, p, top) %}
+  {% if p.features | map(attribute='outputs') | map('length') | sum > c.limits.OUTPUTS %}
+    {% do sqlte.refuse('features: past the limit of ' ~ c.limits.OUTPUTS ~ ' outputs') %}
+  {% endif %}
+  {% set taken = (p.columns + [top.target]) | rejectattr('expr') | map(attribute='name') | map('lower') | list %}
+  {% set groups = {} %}
   {% for f in p.features %}
-    {% set key, parents = f.levels[-1] | map(attribute='sql') | list, f.levels | length - 1 %}
+    {% do sqlte.check_method(c, f.method, dict(f, smoothing=none), f.place ~ '.') %}
+    {% set key, traits = f.key | map(attribute='identity') | list, sqlte.traits(c, f) %}
+    {% set steps = f.window.amount / p.step.amount if p.step and f.window else 1 %}
     {% for broken, message in [
-      (parents > limits.PARENTS or key | length > limits.COLUMNS_PER_FEATURE, 'past the limit of columns or parents'),
-      (key | unique(true) | list != key, 'a column stands twice; name it once'),
-      (p.target in key, 'holds the target; encoding it would give the label away'),
-      (f.smoothing == 'auto' and (parents or p.holdout != 'kfold'), 'smoothing auto cannot be used with parents, loo or time; give a number'),
-      (f.method == 'woe' and (parents or p.window), 'method woe cannot be used with parents or window; use method mean'),
-      (held_out and splitter in key, 'holds the ' ~ split_by ~ ', so its training rows would only ever get the prior'),
-    ] if broken %}{% do sqlte.refuse(f.place ~ ': ' ~ message) %}{% endfor %}
+      (f.parents | length > c.limits.PARENTS or key | length > c.limits.COLUMNS_PER_FEATURE, 'past the limit of columns or parents'),
+      (groups.setdefault(f.group, key) != key, 'its name collides with that of another feature; give it another name'),
+      ((steps - steps | round) | abs > 1e-12 * steps, 'the window is no multiple of the step; change one of them'),
+    ] if broken %}
+      {% do sqlte.refuse(f.place ~ ': ' ~ message) %}
+    {% endfor %}
+    {% for first, second, fix in c.conflicts if first in traits and second in traits %}
+      {% do sqlte.refuse(f.place ~ ': ' ~ c.traits[first][1] ~ ' cannot be used with ' ~ c.traits[second][1] ~ '; ' ~ fix) %}
+    {% endfor %}
     {% for output in f.outputs %}
-      {% if output | lower in taken or sqlte.identifier(p.d, output) == p.target[2:] %}
+      {% if output | lower in taken or output | lower == 'sqlte_row' %}
         {% do sqlte.refuse(f.place ~ ': the output "' ~ output ~ '" collides with another column; give the feature another name') %}
       {% endif %}
       {% do taken.append(output | lower) %}
     {% endfor %}
   {% endfor %}
+{% endmacro %}
+
+
+{% macro check_command(c, p, command) %}
+  {% set windowed, fading = p.features | selectattr('window') | list, p.features | selectattr('half_life') | list %}
+  {% set predicting = [] %}
+  {% for f in p.features if command == 'tune' and sqlte.methods()[f.method].predicts %}
+    {% do predicting.append(f) %}
+  {% endfor %}
+  {% set one_total = command in ['fit', 'update'] and not p.step %}
   {% for broken, message in [
-    ((splitter or p.time) == p.target, ('time' if p.time else split_by) ~ ': is the target; such a holdout would give the label away'),
-    (taken | length - p.columns | length > limits.OUTPUTS, 'features: past the limit of ' ~ limits.OUTPUTS ~ ' outputs'),
-    (held_out and p.holdout == 'kfold' and not splitter, 'key: a table has no stable row order to make folds from; set key or fold'),
-    (command in ('mapping', 'fit') and p.window and p.as_of is none, 'window: a mapping with a window needs as_of'),
-    (command == 'update' and p.window, 'window: sums cannot forget; use target_mapping with as_of'),
     (command == 'tune' and p.holdout == 'loo', 'holdout: tune cannot score loo; use kfold or time'),
-  ] if broken %}{% do sqlte.refuse(message) %}{% endfor %}
+    (command == 'tune' and not predicting, "method: tune scores predictions, and no feature's method makes one; add method mean"),
+    (one_total and fading, 'half_life: stored sums can decay only if they are kept by step; set step, such as 1d'),
+    (one_total and p.as_of and p.as_of.amount is none, 'as_of: sums without step hold one total, so they need a fixed time'),
+    (one_total and command == 'update' and windowed, 'window: sums cannot forget; set step'),
+    (
+      command in ['mapping', 'fit'] and (windowed or fading) and not p.as_of and not p.step,
+      ('window' if windowed else 'half_life') ~ ': needs as_of, the time at which it ends, or step',
+    ),
+    (
+      command in c.held_out and p.holdout == 'kfold' and not p.key and not p.fold,
+      'key: a table has no stable row order to make folds from; set key or fold',
+    ),
+  ] if broken %}
+    {% do sqlte.refuse(message) %}
+  {% endfor %}
+{% endmacro %}
+
+
+{% macro overlap(one, other) %}
+  {{ return(one.reads | select('in', other.reads) | list | length > 0) }}
+{% endmacro %}
+
+
+{#- What a column is, whether it is written as a name or as an expression that is only a name. -#}
+{% macro resolved(column) %}
+  {% set is_name = not column.expr or column.reads | length == 1 and modules.re.match('\\s*(?:\\w+|"[^"]+"|`[^`]+`)\\s*$', column.expr) %}
+  {{ return((column.reads[0] if is_name else column.sql) ~ ' ' ~ column.bins | join(' ')) }}
+{% endmacro %}
+
+
+{% macro check_leaks(c, p, top, command) %}
+  {% set splitter = top.get('key') or top.get('fold') if command in c.held_out else none %}
+  {% for column in (p.columns + [splitter, top.get('time')]) | select if sqlte.overlap(column, top.target) %}
+    {% do sqlte.refuse(column.place ~ ": reads the target's column, which would give the label away") %}
+  {% endfor %}
+  {% for f in p.features %}
+    {% set key = [] %}
+    {% for column in f.key %}
+      {% do sqlte.expect(sqlte.resolved(column) not in key, f.place, column.name, 'each column once') %}
+      {% do key.append(sqlte.resolved(column)) %}
+    {% endfor %}
+    {% if splitter and sqlte.resolved(splitter) in key %}
+      {% do sqlte.refuse(f.place ~ ': holds the ' ~ splitter.place ~ ', so its training rows would only ever get the prior') %}
+    {% endif %}
+  {% endfor %}
 {% endmacro %}
 
 
 {% macro check_beside(p, reserved) %}
-  {% for column in p.columns if column.name | lower in reserved | map('lower') %}
+  {% for column in p.columns if column.name | lower in reserved | map('lower') | list %}
     {% do sqlte.refuse(p.features[0].place ~ ': "' ~ column.name ~ '" collides with a column of the result; rename it') %}
   {% endfor %}
 {% endmacro %}

@@ -1,17 +1,19 @@
-{#- Every encoding is finite; a mean lies between the smallest and the largest label (or the prior). Only a row that
-    sees nothing may be NULL, which `time` allows. Takes the model's settings; returns the rows that fail. -#}
+{#- Every encoding is finite, and a mean is within the range of the labels. Only a row that sees nothing may be NULL,
+    which `time` allows. Takes the model's settings; returns the rows that fail. -#}
 {% test in_range(model, settings={}) %}
   {%- set p = sqlte.plan('check', model, dict(settings, **kwargs)) -%}
   {%- set d, wrong = p.d, [] -%}
-  {%- for f in p.features %}{% for output in f.outputs -%}
-    {%- set value = 't.' ~ sqlte.identifier(d, output) -%}
-    {%- set prior = 'NULL' if f.prior is none else sqlte.number(d, f.prior) -%}
-    {%- set low, high = ('b.low', 'b.high') if f.prior is none else (
-      'CASE WHEN ' ~ prior ~ ' < b.low THEN ' ~ prior ~ ' ELSE b.low END', 'CASE WHEN ' ~ prior ~ ' > b.high THEN ' ~ prior ~ ' ELSE b.high END') -%}
-    {%- do wrong.append('NOT (' ~ value ~ ' BETWEEN ' ~ ('-1e308 AND 1e308' if f.method == 'woe' else low ~ ' - b.slack AND ' ~ high ~ ' + b.slack') ~ ')') -%}
-    {%- if not p.time or f.method == 'woe' or f.prior is not none %}{% do wrong.append(value ~ ' IS NULL') %}{% endif -%}
-  {%- endfor %}{% endfor -%}
-  {%- set y = 'CASE WHEN ' ~ sqlte.is_training(p) ~ ' THEN ' ~ d.double.format(p.target) ~ ' END' %}
+  {%- for f in p.features -%}
+    {%- set low, high = sqlte.bounds(p, f) -%}
+    {%- for output in f.outputs -%}
+      {%- set value = 't.' ~ sqlte.identifier(d, output) -%}
+      {%- do wrong.append('NOT (' ~ value ~ ' BETWEEN ' ~ low ~ ' AND ' ~ high ~ ')') -%}
+      {%- if not p.time or f.prior is not none or sqlte.methods()[f.method].empty is not none -%}
+        {%- do wrong.append(value ~ ' IS NULL') -%}
+      {%- endif -%}
+    {%- endfor -%}
+  {%- endfor -%}
+  {%- set y = 'CASE WHEN ' ~ sqlte.is_training(p, p) ~ ' THEN ' ~ d.double.format(p.target) ~ ' END' %}
 SELECT t.*
 FROM {{ p.source }} AS t
 CROSS JOIN (
@@ -24,3 +26,18 @@ CROSS JOIN (
 ) AS b
 WHERE {{ wrong | join('\n  OR ') }}
 {% endtest %}
+
+
+{#- A mean lies between the smallest and the largest label, or the prior. Any other value need only be finite. -#}
+{% macro bounds(p, f) %}
+  {% if f.method != 'mean' %}
+    {{ return(['-' ~ p.d.largest, p.d.largest]) }}
+  {% elif f.prior is none %}
+    {{ return(['b.low - b.slack', 'b.high + b.slack']) }}
+  {% endif %}
+  {% set prior = sqlte.number(p.d, f.prior) %}
+  {{ return([
+    'CASE WHEN ' ~ prior ~ ' < b.low THEN ' ~ prior ~ ' ELSE b.low END - b.slack',
+    'CASE WHEN ' ~ prior ~ ' > b.high THEN ' ~ prior ~ ' ELSE b.high END + b.slack',
+  ]) }}
+{% endmacro %}

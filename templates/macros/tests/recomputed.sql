@@ -1,12 +1,15 @@
 {#- A sample of the model's values equals a plain recomputation: each sampled row is paired with every row that it may
-    see. It shares none of the encoder's sums or formulas. Takes the model's settings, and `categories`, how many of
-    each feature to sample; returns the values that differ. -#}
+    see. It shares none of the encoder's sums or formulas, and knows the methods mean and woe. Takes the model's
+    settings, and `categories`, how many of each feature to sample; returns the values that differ. -#}
 {% test recomputed(model, categories=5, settings={}) %}
   {%- set p = sqlte.plan('encode', model, dict(settings, **kwargs)) -%}
-  {%- do sqlte.whole_number({'categories': categories}, 'categories', 5, 1, 10000) -%}
+  {%- do sqlte.whole_number(categories, 'categories', 1, 10000) -%}
+  {%- do sqlte.prepare(p, 'encode') -%}
+  {%- set features = p.features | selectattr('method', 'in', ['mean', 'woe']) | list -%}
+  {%- do sqlte.expect(features, 'method', none, 'a feature of method mean or woe, which are all that recomputed knows') -%}
   {%- set selects = [] -%}
   {%- set steps -%}
-    {%- for f in p.features %}{% for output in f.outputs -%}
+    {%- for f in features %}{% for output in f.outputs -%}
       {%- set name = 'sqlte_check' ~ selects | length -%}
       {{- sqlte.sampled_rows(p, f, output, loop.index, name, categories) }}
       {{- sqlte.plain_sums(p, f, name) }}
@@ -17,8 +20,12 @@ WHERE CASE WHEN ABS(e.got - e.wanted) <= e.slack OR e.got IS NULL AND e.wanted I
       {%- endset -%}
       {%- do selects.append(select) -%}
     {%- endfor %}{% endfor -%}
-  {%- endset -%}
-  {{ sqlte.assemble(p, steps, selects | join('\nUNION ALL\n')) }}
+  {%- endset %}
+WITH{{ steps }}
+sqlte_differences AS (
+{{ selects | join('\nUNION ALL\n') }}
+)
+SELECT * FROM sqlte_differences
 {% endtest %}
 
 
@@ -27,21 +34,21 @@ WHERE CASE WHEN ABS(e.got - e.wanted) <= e.slack OR e.got IS NULL AND e.wanted I
 {%- set d, keys = p.d, [] %}
 {%- for _ in f.levels[-1] %}{% do keys.append('k' ~ loop.index) %}{% endfor %}
 {%- set trials = d.double.format(p.trials or 1) %}
-{%- set y = 'CASE WHEN ' ~ sqlte.has_label(p, p.labels[position - 1]) ~ ' THEN 1 ELSE 0 END' if p.labels else p.target %}
+{%- set y = sqlte.label(dict(p, labels=p.labels[position - 1:position]), p) %}
 {%- set slot = ['slot'] if p.holdout != 'loo' else ['n', 'y'] %}
 {{ name }}_rows AS (
   SELECT
     {%- for column in f.levels[-1] %}
-    {{ d.key.format(column.sql) }} AS k{{ loop.index }},
+    {{ sqlte.category_key(p, column, column.sql) }} AS k{{ loop.index }},
     {%- endfor %}
     {%- if p.time %}
-    {{ sqlte.instant(p, p.time) }} AS slot,
-    {{ sqlte.known(p) }} AS known,
+    {{ sqlte.stepped(p, sqlte.instant(p, p.time)) }} AS slot,
+    {{ sqlte.known(p, sqlte.instants(p)) }} AS known,
     {%- elif p.holdout == 'kfold' %}
-    {{ sqlte.fold(p) }} AS slot,
+    {{ sqlte.kfold_slots(p, p)[0].sql }} AS slot,
     {%- endif %}
-    CASE WHEN {{ sqlte.is_training(p) }} THEN {{ d.double.format(p.weight or 1) }} * {{ trials }} ELSE 0 END AS n,
-    CASE WHEN {{ sqlte.is_training(p) }} THEN {{ d.double.format(y) }} / {{ trials }} ELSE 0 END AS y,
+    CASE WHEN {{ sqlte.is_training(p, p) }} THEN {{ d.double.format(p.weight or 1) }} * {{ trials }} ELSE 0 END AS n,
+    CASE WHEN {{ sqlte.is_training(p, p) }} THEN {{ d.double.format(y) }} / {{ trials }} ELSE 0 END AS y,
     t.{{ sqlte.identifier(d, output) }} AS got
   FROM {{ p.source }} AS t
 ),
@@ -78,6 +85,8 @@ WHERE CASE WHEN ABS(e.got - e.wanted) <= e.slack OR e.got IS NULL AND e.wanted I
   {%- do matches.append('MAX(CASE WHEN ' ~ same | join(' AND ') ~ ' THEN 1 ELSE 0 END)') %}
 {%- endfor %}
 {%- set loo = p.holdout == 'loo' %}
+{%- set kept = 'kept' if f.half_life else 'n' %}
+{%- set kept_lift = 'kept_lift' if f.half_life else 'lift' %}
 {{ name }}_seen AS (
   SELECT
     q.probe AS probe,
@@ -87,12 +96,21 @@ WHERE CASE WHEN ABS(e.got - e.wanted) <= e.slack OR e.got IS NULL AND e.wanted I
     COUNT(*){{ ' - ' ~ matches[-1] ~ ' * MAX(CASE WHEN q.n > 0 THEN 1 ELSE 0 END)' if loo }} AS members,
     SUM(r.n){{ ' - ' ~ matches[-1] ~ ' * MAX(q.n)' if loo }} AS n,
     SUM(r.n * (r.y - z.middle)){{ ' - ' ~ matches[-1] ~ ' * MAX(q.n * (q.y - z.middle))' if loo }} AS lift,
-    SUM(r.n * ((r.y - z.middle) * (r.y - z.middle){{ ' + r.y * (1 - r.y)' if p.trials }})) AS squares
+    {%- if f.half_life %}
+    {%- set age = p.d.double.format('q.slot - r.known') ~ ' / ' ~ sqlte.duration(p, f.half_life) %}
+    {%- set left = 'CASE WHEN ' ~ age ~ ' < 500 THEN EXP(-' ~ p.d.ln ~ '(' ~ p.d.double.format(2) ~ ') * ' ~ age ~ ') ELSE 0 END' %}
+    SUM(r.n * {{ left }}) AS kept,
+    SUM(r.n * {{ left }} * (r.y - z.middle)) AS kept_lift,
+    {%- endif %}
+    SUM(r.n * ((r.y - z.middle) * (r.y - z.middle){{ ' + r.y * (1 - r.y)' if p.trials }}))
+    {%- if loo %}
+      - {{ matches[-1] }} * MAX(q.n * ((q.y - z.middle) * (q.y - z.middle){{ ' + q.y * (1 - q.y)' if p.trials }}))
+    {%- endif %} AS squares
   FROM {{ name }}_probes AS q
   CROSS JOIN {{ name }}_rows AS r
   CROSS JOIN {{ name }}_scale AS z
   WHERE r.n > 0
-    {%- if p.time %} AND r.known < q.slot{{ ' AND r.known >= q.slot - ' ~ sqlte.number(p.d, p.window) if p.window }}
+    {%- if p.time %} AND r.known < q.slot{{ ' AND r.known >= q.slot - ' ~ sqlte.duration(p, f.window) if f.window }}
     {%- elif not loo %} AND r.slot <> q.slot{% endif %}
   GROUP BY q.probe{% for i in range(width) %}, r.k{{ i + 1 }}{% endfor %}
 ),
@@ -100,8 +118,8 @@ WHERE CASE WHEN ABS(e.got - e.wanted) <= e.slack OR e.got IS NULL AND e.wanted I
   SELECT
     q.probe AS probe, MAX(q.got) AS got, MAX(z.slack) AS slack, MAX(z.middle) AS middle,
     {%- for _ in matches %}
-    SUM(s.in_level{{ loop.index }} * s.n) AS n{{ loop.index }},
-    MAX(z.middle) + SUM(s.in_level{{ loop.index }} * s.lift) / NULLIF(SUM(s.in_level{{ loop.index }} * s.n), 0) AS mean{{ loop.index }},
+    SUM(s.in_level{{ loop.index }} * s.{{ kept }}) AS n{{ loop.index }},
+    MAX(z.middle) + SUM(s.in_level{{ loop.index }} * s.{{ kept_lift }}) / NULLIF(SUM(s.in_level{{ loop.index }} * s.{{ kept }}), 0) AS mean{{ loop.index }},
     {%- endfor %}
     SUM(s.n) AS total,
     MAX(z.middle) + SUM(s.lift) / NULLIF(SUM(s.n), 0) AS grand,
@@ -118,7 +136,7 @@ WHERE CASE WHEN ABS(e.got - e.wanted) <= e.slack OR e.got IS NULL AND e.wanted I
 
 
 {% macro plain_value(p, f) -%}
-  {%- set chain = namespace(value='c.grand' if f.prior is none else sqlte.given_prior(p, f)) -%}
+  {%- set chain = namespace(value='c.grand' if f.prior is none else sqlte.double(p.d, f.prior)) -%}
   {%- if f.method == 'woe' -%}
     {%- set a = sqlte.number(p.d, f.smoothing) -%}
     CASE WHEN c.n1 > 0 THEN

@@ -7,7 +7,7 @@
     {%- for column in adapter.get_columns_in_relation(input) -%}
       {%- set name = 't.' ~ sqlte.quoted(d, column.name) -%}
       {#- Redshift cannot cast a boolean to the text that it groups by. -#}
-      {%- do names.append(d.integer.format(name) if d.name == 'redshift' and column.dtype == 'boolean' else name) -%}
+      {%- do names.append(d.integer.format(name) if not d.boolean_categories and column.dtype == 'boolean' else name) -%}
     {%- endfor -%}
   {%- endif %}
 SELECT {% for _ in names %}b.column_{{ loop.index }}, {% endfor %}SUM(b.side) AS surplus

@@ -2,8 +2,7 @@
 {% macro selftest_sql() -%}
   {%- set cases = sqlte.selftest_cases() -%}
   {%- for check in cases.checks -%}
-    {%- do check.update({'plan': sqlte.plan(check.command, 'sqlte_sample', check.settings)}) -%}
-    {%- do check.plan.update({'source': 'sqlte_sample', 'scored': 'sqlte_sample'}) -%}
+    {%- do check.update({'plan': dict(sqlte.plan(check.command, 'sqlte_sample', check.settings), source='sqlte_sample')}) -%}
   {%- endfor -%}
   {{ sqlte.selftest_query(sqlte.dialect(), cases.table, cases.checks, cases.vectors) }}
 {%- endmacro %}
