@@ -113,7 +113,7 @@
   {% for estimate in lookup.estimates %}
     {% set sql -%}
   SELECT
-    c.*,
+    *,
     {{ sqlte.columns(sqlte.filled(estimate.columns, {})) }}
   FROM {{ last.step }} AS c
     {%- endset %}

@@ -97,7 +97,7 @@
   {% endif %}
   {% set sql -%}
   SELECT
-    r.*,
+    *,
     {{ lift }} AS sqlte_lift,
     {{ squares }} AS sqlte_squares
   FROM {{ rows }} AS r

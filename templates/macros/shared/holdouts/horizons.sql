@@ -45,7 +45,7 @@
   {% set scaled = p.d.integer.format('SIGN(' ~ time ~ ')\n      * FLOOR(10000 * ' ~ p.d.ln ~ '(1 + ABS(' ~ time ~ ')))') %}
   {% set sql -%}
   SELECT
-    c.*,
+    *,
     {{ sqlte.whole_durations(p, 'c.sqlte_time', {'amount': 86400000000, 'text': '1d'}) if p.temporal else scaled }} AS time_block
   FROM {{ source }} AS c
   {%- endset %}
@@ -110,7 +110,7 @@
   {% set blocks = sqlte.twice_step(p, lookup, cells, length, sqlte.carried('c', ['sqlte_time']), comment) %}
   {% set sql -%}
   SELECT
-    c.*,
+    *,
     {{ sqlte.doubling(p, '\n      c.sqlte_time - c.time_block * ' ~ sqlte.duration(p, length), lookup.half_life) }} AS growth
   FROM {{ blocks }} AS c
   {%- endset %}

@@ -88,7 +88,7 @@
   {% endfor %}
   {% set sql -%}
   SELECT
-    c.*,
+    {{ 'c.*' if slot.join else '*' }},
     {{ sqlte.columns(columns) }}
   FROM {{ visible }} AS c{{ slot.join }}
   {%- endset %}

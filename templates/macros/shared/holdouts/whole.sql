@@ -25,7 +25,7 @@
   {% set cutoff = sqlte.as_of_step(p, lookup.origin) %}
   {% set sql -%}
   SELECT
-    r.*
+    *
     {%- if lookup.half_life %},
     CASE
       WHEN r.sqlte_known + {{ sqlte.duration(p, sqlte.memory(lookup.half_life)) }} > a.sqlte_as_of
@@ -69,7 +69,7 @@
   {% set seen = sqlte.prefixed('c.visible_', lookup.sums) %}
   {% set sql -%}
   SELECT
-    c.*
+    *
     {%- for term in lookup.terms %},
     SUM({{ sqlte.fill(term.sql, seen) }}) OVER () AS {{ term.name }}
     {%- endfor %}

@@ -53,7 +53,7 @@
   {% set as_of = sqlte.as_of_sql(p) if p.as_of and not p.step else none %}
   {% set sql -%}
   SELECT
-    r.*,
+    *,
     CASE WHEN {{ sqlte.is_known(p, 'r.sqlte_known', as_of, window) }} THEN 1 ELSE 0 END AS sqlte_counts
   FROM {{ rows }} AS r
   {%- endset %}
