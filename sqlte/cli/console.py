@@ -33,26 +33,23 @@ def deliver_query(query: Query, source: Input, destination: Destination, *inputs
     """Run a query where its input is, put the result where the options say, and summarise the run."""
     if destination.into is not None:
         with progress():
-            summary = query.create(
-                source.connection, destination.into, **{"replace": True} if destination.replace else {}
-            )
+            summary = query.create(source.connection, destination.into, replace=destination.replace)
     else:
         write = partial(write_result, query, source)
         summary = deliver(write, destination.path, *source.paths, *inputs, focus=_features(query.spec))
-    if summary:
-        summarise(summary)
+    summarise(summary)
 
 
 def write_result(query: Query, source: Input, path: str) -> "Summary":
     from sqlte.run import job, output
-    from sqlte.run.binding import Summary
 
     if (database := source.connection) is None:
         return query.write(path)
     output.options(path)
     table = database.collected(query.run(database))
     job.write_table(table, path)
-    return Summary(table.num_rows)
+    assert query.summary
+    return query.summary
 
 
 def _features(spec: Spec) -> list[str]:

@@ -179,7 +179,7 @@ def tune(
             source.data,
             values.grid(grid or DEFAULT_GRID),
             bool(report),
-            *filter(None, [source.connection]),
+            source.connection,
         )
     if report:
         atomic.write_text(report, html(found))

@@ -34,8 +34,9 @@
 {% endmacro %}
 
 
+{#- Fusion crashes on comparing a float with an integer that no float equals. -#}
 {% macro is_number(value) %}
-  {{ return(value is number and value is not boolean and value | abs < 1e300) }}
+  {{ return(value is number and value is not boolean and value | float | abs < 1e300) }}
 {% endmacro %}
 
 
@@ -175,7 +176,7 @@
     {{ return({'amount': amount, 'text': value, 'temporal': true}) }}
   {% endif %}
   {% do sqlte.expect(sqlte.is_number(value) and value >= 0, place, value, 'a number of 0 or more, or a duration such as 90d, 12h, 30m or 45s') %}
-  {{ return({'amount': value, 'text': value | string, 'temporal': false if value else none}) }}
+  {{ return({'amount': value, 'text': sqlte.as_written(value), 'temporal': false if value else none}) }}
 {% endmacro %}
 
 
@@ -195,7 +196,7 @@
   {% if value is mapping and 'expr' in value %}
     {{ return({'amount': none, 'text': 'an expression', 'temporal': none, 'sql': sqlte.read_column(c, value, place).sql}) }}
   {% elif sqlte.is_number(value) %}
-    {{ return({'amount': value, 'text': value | string, 'temporal': false, 'sql': none}) }}
+    {{ return({'amount': value, 'text': sqlte.as_written(value), 'temporal': false, 'sql': none}) }}
   {% endif %}
   {% set amount = none if value == 'now' else sqlte.microseconds_of(value | string, place) %}
   {{ return({'amount': amount, 'text': value | string, 'temporal': true, 'sql': none}) }}
@@ -204,8 +205,9 @@
 
 {#- An ISO time, since 1970. It is counted by hand, because Fusion's datetime drops an offset from UTC. -#}
 {% macro microseconds_of(text, place) %}
-  {% set clock = '(?:[T ]([01][0-9]|2[0-3]):([0-5][0-9])(?::([0-5][0-9])(?:\\.([0-9]+))?)?(?:Z|([-+])([0-9][0-9]):([0-5][0-9]))?)?' %}
-  {% set match = modules.re.match('([0-9]{4})-(0[1-9]|1[0-2])-([0-9][0-9])' ~ clock ~ '$', text) %}
+  {% set zone = '(?:Z|([-+])([01][0-9]|2[0-3])(?::?([0-5][0-9]))?)?' %}
+  {% set clock = '(?:[T ]([01][0-9]|2[0-3])(?::?([0-5][0-9])(?::?([0-5][0-9])(?:[.,]([0-9]+))?)?)?' ~ zone ~ ')?' %}
+  {% set match = modules.re.match('([0-9]{4})-?(0[1-9]|1[0-2])-?([0-9][0-9])' ~ clock ~ '$', text) %}
   {% set wanted = "a number, an ISO time, 'now' or {'expr': ...}" %}
   {% do sqlte.expect(match, place, text, wanted) %}
   {% set year, month, day, hour, minute, second, fraction, sign, zone_hours, zone_minutes = match.groups() %}

@@ -145,3 +145,15 @@
     {% do sqlte.refuse(p.features[0].place ~ ': "' ~ column.name ~ '" collides with a column of the result; rename it') %}
   {% endfor %}
 {% endmacro %}
+
+
+{% macro check_mapping(p) %}
+  {% set names = [] %}
+  {% for output in p.features[0].outputs %}
+    {% do names.extend([output, output ~ '_prior', output ~ '_iv', output ~ '_smoothing']) %}
+  {% endfor %}
+  {% do sqlte.check_beside(p, ['n'] + names + (['as_of'] if p.as_of or p.step else [])) %}
+  {% if names | unique(case_sensitive=true) | list | length < names | length %}
+    {% do sqlte.refuse("classes: one class's output has the name of another's prior; rename that class") %}
+  {% endif %}
+{% endmacro %}
