@@ -88,6 +88,12 @@ def batches(connection: Connection, sql: str, rows: int) -> pa.RecordBatchReader
     return connection.cursor().sql(sql).arrow(rows)
 
 
+def memory_limit(connection: Connection) -> float:
+    """In bytes. Unless it is set, it is most of the machine's memory."""
+    amount, _, unit = connection.execute("SELECT current_setting('memory_limit')").fetchall()[0][0].partition(" ")
+    return float(amount) * 1024.0 ** "bKMGTPE".index(unit[0]) if unit else float("inf")
+
+
 def reason(error: BaseException) -> str:
     """DuckDB's message, without the secrets of an address that a query holds."""
     message = re.sub(r"://.*@", "://***@", first_line(error))

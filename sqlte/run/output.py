@@ -34,7 +34,7 @@ def keeps_types(path: str) -> bool:
 
 def copy(connection: duck.Connection, sql: Any, path: str | os.PathLike[str]) -> None:
     if isinstance(sql, Added):
-        return sql.source.write_added(sql.outputs, os.fspath(path))  # type: ignore[no-any-return]
+        return sql.source._passing().write(sql.added, os.fspath(path))  # type: ignore[no-any-return]
     how = options(os.fspath(path))
     with atomic.replacing(path) as draft:
         try:
@@ -47,8 +47,8 @@ class Added:
     """The columns that a query adds to a file's rows."""
 
     def __init__(self, source: Any, sql: str, outputs: Sequence[str], as_text: Sequence[str]) -> None:
-        self.source, self.outputs, self.count = source, outputs, source.count_added
-        source.add(lambda extra: sql)
+        self.source, self.outputs, self.count = source, outputs, source._count
+        self.added = source._queried(lambda extra: sql)
 
     def select(self, typed: bool) -> Any:
         return self

@@ -53,6 +53,10 @@ class Source(ABC):
         """Write what `extended` gives. Returns how many of the query's rows meet each of the `counted` conditions."""
         raise Error(_ONLY_FILES)
 
+    def write_beside(self, added: "pa.Table", path: str) -> None:
+        """Write the input's columns, then these."""
+        raise Error(_ONLY_FILES)
+
     def standalone(self, dialect: Dialect) -> tuple[str, str]:
         """A relation that reads the input in any session, and the name of its column of positions."""
         raise Error(f"SQL for {dialect.name} needs a table to read, not {self.title}; give a table's name")

@@ -34,6 +34,8 @@ def column_at(data: Any, position: int, name: str) -> Any:
         return to_arrow((series.cast(str) if wide else series).to_arrow(compat_level=CompatLevel.newest()), name)
     if found == "arrow":
         return to_arrow(data.column(position), name)
+    if found == "pandas" and data.columns.is_unique and type(data.columns[position]) is str:
+        return to_arrow(data[data.columns[position]], name)  # twice as quick as by position
     return to_arrow((data.iloc if found == "pandas" else data)[:, position], name)
 
 
@@ -41,7 +43,7 @@ def to_arrow(column: Any, name: str) -> Any:
     """None and NaN both become NULL, and each other value what `frame_value` makes of it."""
     if isinstance(column, pa.Array | pa.ChunkedArray):
         return _from_arrow(column, name)
-    if hasattr(column, "sparse"):
+    if str(column.dtype).startswith("Sparse"):
         column = column.sparse.to_dense()
     kind = str(column.dtype)
     if kind.startswith(("interval", "period")):

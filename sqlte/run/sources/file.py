@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import duckdb
@@ -9,16 +10,17 @@ import pyarrow as pa
 from sqlglot import exp
 
 from sqlte.errors import Error, shown
-from sqlte.inputs import File, suffix
-from sqlte.run import duck, output, streams
+from sqlte.inputs import File
+from sqlte.run import duck, output
 from sqlte.run.contents import Contents
 from sqlte.run.csv import labels as csv_labels
-from sqlte.run.csv import retype, times, usage
+from sqlte.run.csv import times, usage
 from sqlte.run.csv.cells import Cells, matches
 from sqlte.run.csv.table import CsvFiles
 from sqlte.run.sources.json import JsonFiles
-from sqlte.run.sources.local import LocalSource, kind_of
+from sqlte.run.sources.local import LocalSource
 from sqlte.run.sources.parquet import ParquetFiles
+from sqlte.run.sources.passing import Added, Passing
 from sqlte.run.sources.paths import format_of, paths_of
 from sqlte.run.sources.stored import StoredRows
 from sqlte.spec import Column, Label
@@ -28,7 +30,6 @@ from sqlte.sql.dialects import Dialect
 __all__ = ["FileSource", "paths_of"]
 
 _ADDED = "memory.main.sqlte_added"
-_CHANGED_BY_ARROW = ("HUGEINT", "UHUGEINT", "UUID")  # as are the types of kind "other"
 
 
 class FileSource(LocalSource):
@@ -174,68 +175,48 @@ class FileSource(LocalSource):
     # Results
 
     def result(self, sql: Any) -> Any:
-        return self._with_added(sql.outputs) if isinstance(sql, output.Added) else self.arrow(sql)
+        return self._passing().table(sql.added) if isinstance(sql, output.Added) else self.arrow(sql)
 
     def write(self, sql: str, path: str) -> None:
         output.copy(self.connection, sql, path)
 
     def extended(self, query: Callable[[dict[str, Any]], str]) -> pa.Table:
-        return self._with_added(self.add(query))
+        return self._passing().table(self._queried(query))
 
     def write_extended(self, query: Callable[[dict[str, Any]], str], path: str, counted: Sequence[str]) -> list[int]:
-        self.write_added(self.add(query), path)
-        return self.count_added(counted)
+        self._passing().write(self._queried(query), path)
+        return self._count(counted)
 
-    def add(self, query: Callable[[dict[str, Any]], str]) -> list[str]:
-        """Keep the query's columns in the order of the rows, and name its outputs. Only they are sorted."""
-        # Reading the file again for each feature halves the memory, unless that would repeat a SHA-256 or a numbering.
-        sql = query({"row": self.row, "rescan": self.has_positions and not self._hashed})
-        self.connection.execute(
-            f"CREATE TABLE {_ADDED} AS SELECT * EXCLUDE (sqlte_row) FROM ({sql}) ORDER BY sqlte_row"
-        )
-        added = self.connection.sql(f"FROM {_ADDED}")
-        return [name for name, kind in zip(added.columns, added.types, strict=True) if str(kind) != "BOOLEAN"]  # flags
-
-    def count_added(self, conditions: Sequence[str]) -> list[int]:
-        counts = ", ".join(f"COUNT(*) FILTER ({condition})" for condition in conditions)
+    def _count(self, counted: Sequence[str]) -> list[int]:
+        counts = ", ".join(f"COUNT(*) FILTER ({condition})" for condition in counted)
         return list(self.rows(f"SELECT {counts} FROM {_ADDED}")[0])
 
-    def _with_added(self, outputs: Sequence[str]) -> pa.Table:
-        return self._stream(outputs, typed=True, unchanged=True).read_all()
+    def beside(self, added: pa.Table) -> pa.Table:
+        return self._passing().table(self._held(added))
 
-    def write_added(self, outputs: Sequence[str], path: str) -> None:
-        typed, to_parquet = output.keeps_types(path), suffix(path) == ".parquet"
-        through_arrow = all(
-            kind_of(each) != "other" and each not in _CHANGED_BY_ARROW for each in self._scanned.values()
-        )
-        if (through_arrow and streams.can_write(path)) or (to_parquet and self.contents.unchanged(1)):
-            return streams.write(self.connection, self._stream(outputs, typed, unchanged=to_parquet), path)
-        columns = self._passed(self.columns, typed) + [f"e.{duck.name(name)}" for name in outputs]
-        self.write(f"SELECT {', '.join(columns)} FROM {self.contents.scan} AS t POSITIONAL JOIN {_ADDED} AS e", path)
+    def write_beside(self, added: pa.Table, path: str) -> None:
+        self._passing().write(self._held(added), path)
 
-    def _stream(self, outputs: Sequence[str], typed: bool, unchanged: bool) -> pa.RecordBatchReader:
-        """The input's rows with the outputs, in batches of a bounded size."""
-        rows = max(min(streams.BATCH_ROWS, streams.BATCH_CELLS // (len(self.columns) + len(outputs))), 2048)
-        stream = duck.batches(self.connection, f"SELECT {', '.join(map(duck.name, outputs))} FROM {_ADDED}", rows)
-        own = self.contents.unchanged(rows) if unchanged else None
-        if scanned := self._passed(self.columns[len(own.schema) if own else 0 :], typed):
-            sql = f"SELECT {', '.join(scanned)} FROM {self.contents.scan} AS t"
-            stream = streams.side_by_side(duck.batches(self.connection, sql, rows), stream)
-        return streams.side_by_side(own, stream) if own else stream
+    def can_hold(self, row_bytes: int) -> bool:
+        return self.size * row_bytes < duck.memory_limit(self.connection) / 2
 
-    def _passed(self, names: Sequence[str], typed: bool) -> list[str]:
-        """Columns as they pass through. With `typed`, text cells get their own type where that loses nothing."""
-        contents = self.contents
-        sql = {name: f"t.{duck.name(name)}" for name in names}
-        sql |= {name: contents.value(name, sql[name]) for name in names if typed or name not in contents.untyped}
-        if typed:
-            loose = {name: sql[name] for name in names if name in contents.untyped and name not in self._as_text}
-            loose |= {name: self._cells(name, "").gapless() for name in self._measured.intersection(loose)}
-            sql |= retype.lossless(self.connection, contents.scan, loose, not contents.doubtful_point)
-            # Parquet has no 128-bit integer, and DuckDB would write a double.
-            sql |= {
-                name: f"CAST({sql[name]} AS DECIMAL(38, 0))"
-                for name in names
-                if self._scanned[name].endswith("HUGEINT")
-            }
-        return [f"{each} AS {duck.name(name)}" for name, each in sql.items()]
+    def _queried(self, query: Callable[[dict[str, Any]], str]) -> Added:
+        """A query's columns, in a table that DuckDB can spill. Only they are sorted; the file's own stream past."""
+        # Reading the file again for each feature halves the memory, unless that would repeat a SHA-256 or a numbering.
+        sql = query({"row": self.row, "rescan": self.has_positions and not self._hashed})
+        self.connection.execute(f"CREATE TABLE {_ADDED} AS SELECT * EXCLUDE sqlte_row FROM ({sql}) ORDER BY sqlte_row")
+        kept = self.connection.sql(f"FROM {_ADDED}")
+        names = [name for name, kind in zip(kept.columns, kept.types, strict=True) if str(kind) != "BOOLEAN"]  # flags
+        select = f"SELECT {', '.join(map(duck.name, names))} FROM {_ADDED}"
+        return Added(names, _ADDED, partial(duck.batches, self.connection, select))
+
+    def _held(self, added: pa.Table) -> Added:
+        self.register("sqlte_held", added)
+        return Added(added.column_names, "sqlte_held", added.to_reader)
+
+    def _passing(self) -> Passing:
+        return Passing(self.connection, self.contents, self._scanned, self._loose)
+
+    def _loose(self) -> dict[str, str]:
+        names = [name for name in self.columns if name in self.contents.untyped and name not in self._as_text]
+        return {name: self._cells(name, "").gapless() if name in self._measured else self._sql[name] for name in names}

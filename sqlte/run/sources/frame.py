@@ -1,7 +1,6 @@
 """pandas, Polars and Arrow data: in through Arrow, and out as the kind that came in."""
 
-import threading
-import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -16,8 +15,6 @@ from sqlte.spec import Column, Label
 from sqlte.sql import expressions
 
 LARGE = 150_000  # rows, from which the work on them outweighs the planning of queries
-_BATCH_ROWS = 122_880  # DuckDB gives each Arrow batch to one thread
-_warnings_lock = threading.Lock()
 
 
 def _doubles(column: pa.ChunkedArray) -> Any:
@@ -49,28 +46,23 @@ class FrameSource(LocalSource):
             except (TypeError, ValueError, pa.ArrowException):
                 kinds = "a table's name, a path, {query: ...}, or a pandas, Polars or Arrow frame"
                 raise Error(f"expected {kinds}, got a {type(data).__name__}", "data") from None
-        self.data = data
+        self.data, self.size = data, len(data)
         self.columns = [str(name) for name in (data.column_names if self.library == "arrow" else data.columns)]
+        self._counts, self._positions = Counter(self.columns), {name: at for at, name in enumerate(self.columns)}
         folded = {name.casefold() for name in wanted}
         self._register([i for i, name in enumerate(self.columns) if name.casefold() in folded])
 
     def _register(self, positions: list[int], lenient: bool = False) -> None:
         arrays = {f"c{position}": self._array(position, lenient) for position in positions}
-        periods = {at: period_starts(self.data.iloc[:, at]) for at in positions if self.library == "pandas"}
+        coded = [at for at in positions if self.library == "pandas" and pa.types.is_dictionary(arrays[f"c{at}"].type)]
+        periods = {at: period_starts(self.data.iloc[:, at]) for at in coded}
         starts = {f"start{at}": array for at, array in periods.items() if array is not None}
-        table = pa.table({**arrays, **starts, "sqlte_row": pa.arange(0, len(self.data))})
+        table = pa.table({**arrays, **starts, "sqlte_row": pa.arange(0, self.size)})
         types = self.register(self.relation, table)
         self._starts = {self.columns[at]: f"t.start{at}" for at in positions if f"start{at}" in starts}
         self.types = {}
         self._sql = {at: self.declare(f"c{at}", str(kind)) for at, kind in zip(positions, types, strict=False)}
         self.arrays = dict(zip(self._sql.values(), arrays.values(), strict=True))
-
-    def register(self, name: str, table: pa.Table) -> list[Any]:
-        """Returns the types that DuckDB gives the columns."""
-        batches = table.to_batches(min(_BATCH_ROWS, max(len(table) // pa.cpu_count() + 1, 10_000)))
-        scan = self.connection.from_arrow(pa.Table.from_batches(batches, table.schema))
-        self.connection.register(name, scan)
-        return list(scan.types)
 
     def _array(self, position: int, lenient: bool) -> Any:
         try:
@@ -82,9 +74,9 @@ class FrameSource(LocalSource):
         return pa.array(map(repr, column), pa.string())
 
     def stored(self, name: str) -> str:
-        if self.columns.count(name) > 1:
-            raise Error(f"the frame has {self.columns.count(name)} columns named {shown(name)}; rename all but one")
-        return self._sql[self.columns.index(name)]
+        if self._counts[name] > 1:
+            raise Error(f"the frame has {self._counts[name]} columns named {shown(name)}; rename all but one")
+        return self._sql[self._positions[name]]
 
     def read_as(self, column: Column, wanted: str, labels: Sequence[Label] = ()) -> tuple[str, str]:
         """A Period is text as a category, and its start as a time."""
@@ -93,24 +85,20 @@ class FrameSource(LocalSource):
             return self._starts[name], self.kind(self._starts[name], column.place)
         return super().read_as(column, wanted, labels)
 
+    def array(self, sql: str) -> Any:
+        return self.arrays[sql] if sql in self.arrays else super().array(sql)
+
     def everything(self) -> list[tuple[str, str]]:
         self._register(list(range(len(self.columns))), lenient=True)
         return list(zip(self.columns, self._sql.values(), strict=True))
 
     def arrow(self, sql: str) -> pa.Table:
-        return super().arrow(sql) if len(self.data) >= LARGE else self.small_arrow(sql)
-
-    def small_arrow(self, sql: str) -> pa.Table:
-        """A relation is planned twice, which on few rows costs more than the copy that DuckDB warns of."""
-        executed: Any = self.connection.execute(sql)
-        with _warnings_lock, warnings.catch_warnings(action="ignore", category=UserWarning):
-            return (getattr(executed, "to_arrow_table", None) or executed.fetch_arrow_table)()  # DuckDB 1.4
+        return super().arrow(sql) if self.size >= LARGE else self.small_arrow(sql)
 
     def result(self, sql: str) -> Any:
         return self.native(self.arrow(sql))
 
     def native(self, table: pa.Table) -> Any:
-        """A result as the kind of frame that came in."""
         if self.library == "polars":
             import polars
 
@@ -131,7 +119,6 @@ class FrameSource(LocalSource):
         return self.beside(added.take(pc.inverse_permutation(table.column(0))) if len(table) else added)
 
     def beside(self, added: pa.Table) -> Any:
-        """A new frame: the input's columns, then these."""
         if self.library == "polars":
             import polars
 

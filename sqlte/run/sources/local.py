@@ -1,9 +1,14 @@
 """Inputs that sqlte's own DuckDB reads."""
 
+import threading
+import warnings
+from abc import abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import Any
 
 import duckdb
+import pyarrow as pa
 
 from sqlte.errors import Error
 from sqlte.run import duck
@@ -13,8 +18,8 @@ from sqlte.run.sources.base import Source
 from sqlte.spec import Column, Label
 from sqlte.sql.dialects import DUCKDB
 
-if TYPE_CHECKING:
-    import pyarrow as pa
+_BATCH_ROWS = 122_880  # DuckDB gives each Arrow batch to one thread
+_warnings_lock = threading.Lock()
 
 
 def kind_of(type_name: str) -> str:
@@ -43,8 +48,21 @@ class LocalSource(Source):
         zoned = kind_of(self.types.get(sql, "")) == "zoned timestamp"  # DuckDB needs pytz to hand one over
         return super().some(f"CAST({sql} AS VARCHAR)" if zoned else sql, condition, count, distinct)
 
-    def arrow(self, sql: str) -> "pa.Table":
+    def arrow(self, sql: str) -> pa.Table:
         return self.connection.sql(sql).to_arrow_table()
+
+    def small_arrow(self, sql: str) -> pa.Table:
+        """A relation is planned twice, which on few rows costs more than the copy that DuckDB warns of."""
+        executed: Any = self.connection.execute(sql)
+        with _warnings_lock, warnings.catch_warnings(action="ignore", category=UserWarning):
+            return (getattr(executed, "to_arrow_table", None) or executed.fetch_arrow_table)()  # DuckDB 1.4
+
+    def register(self, name: str, table: pa.Table) -> list[Any]:
+        """Returns the types that DuckDB gives the columns."""
+        batches = table.to_batches(min(_BATCH_ROWS, max(len(table) // pa.cpu_count() + 1, 10_000)))
+        scan = self.connection.from_arrow(pa.Table.from_batches(batches, table.schema))
+        self.connection.register(name, scan)
+        return list(scan.types)
 
     def result(self, sql: str) -> Any:
         return self.arrow(sql)
@@ -85,3 +103,25 @@ class LocalSource(Source):
 
     def position(self, row: int) -> str:
         return f"row {row + 1} of {self.title}"
+
+    # For work on whole columns in memory
+
+    @cached_property
+    def size(self) -> int:
+        return int(self.rows(f"SELECT COUNT(*) FROM {self.relation}")[0][0])
+
+    def can_hold(self, row_bytes: int) -> bool:
+        """Whether this much more for each row fits in memory."""
+        return True
+
+    def array(self, sql: str) -> Any:
+        """The value for each row, in their order."""
+        return self.arrow(f"SELECT {sql} FROM {self.relation} AS t").column(0)
+
+    def native(self, table: pa.Table) -> Any:
+        """A result in the form that suits the input."""
+        return table
+
+    @abstractmethod
+    def beside(self, added: pa.Table) -> Any:
+        """The input's columns, then these."""
