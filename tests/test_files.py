@@ -129,7 +129,7 @@ def test_csv_to_csv_leaves_cells_as_they_were():
 
 def test_parquet_output_types_what_loses_nothing():
     Path("in.csv").write_text("zip,y,code,day,big\n1,1,007,2024-03-01,1\n2,NA,8,,12345678901234567891\n")
-    ENCODER.encode("in.csv").write("out.parquet")
+    sqlte.Encoder("y", "zip", holdout="loo").encode("in.csv").write("out.parquet")
     wanted = {"zip": "1", "y": 1, "code": "007", "day": date(2024, 3, 1), "big": "1", "zip_te": None}
     assert pq.read_table("out.parquet").to_pylist()[0] == wanted
 
@@ -137,7 +137,7 @@ def test_parquet_output_types_what_loses_nothing():
 def test_expressions_see_numbers_and_dates():
     content = "zip,y,month,day\n0412,1,9,2024-01-09\n0413,3,10,2024-01-10\n"
     for condition in ("month <= 9", "day < DATE '2024-01-10'", "zip = '0412'"):
-        encoder = sqlte.Encoder("y", [{"expr": "left(zip, 2)", "name": "area"}], train_where=condition)
+        encoder = sqlte.Encoder("y", [{"expr": "left(zip, 2)", "name": "area"}], train_where=condition, holdout="loo")
         assert run(content, encoder=encoder)["area"].to_pylist() == [None, 1.0]
 
 
@@ -233,7 +233,8 @@ def test_an_expression_reads_a_column_as_it_uses_it(expr, categories):
 
 def test_a_condition_never_orders_dates_or_numbers_as_text():
     content = "zip,y,day,month\na,1,25/01/2024,1\na,3,15/12/2024,?\n"
-    assert run(content, encoder=sqlte.Encoder("y", "zip", train_where="day < '2024-02-01'"))["zip_te"][1].as_py() == 1
+    encoder = sqlte.Encoder("y", "zip", train_where="day < '2024-02-01'", holdout="loo")
+    assert run(content, encoder=encoder)["zip_te"][1].as_py() == 1
     for condition, message in (("day < '01/02/2024'", "YYYY-MM-DD"), ("month <= 9", 'line 3, column "month"')):
         with pytest.raises(sqlte.Error, match=message):
             run(content, encoder=sqlte.Encoder("y", "zip", train_where=condition))

@@ -147,7 +147,9 @@ def test_refusals(settings, columns, message):
 )
 def test_large_frames_give_what_small_ones_do(name, monkeypatch):
     encoder, frame = sqlte.Encoder(**sample.SPECS[name]), sample.frame()
-    encoded, losses = encoder.encode(frame).run(), encoder.tune(frame).run()
+    with monkeypatch.context() as patch:
+        patch.setattr("sqlte.run.coded.suits", lambda binding: False)
+        encoded, losses = encoder.encode(frame).run(), encoder.tune(frame).run()
     monkeypatch.setattr("sqlte.run.sources.frame.LARGE", 0)
     assert encoder.encode(frame).run().column_names == encoded.column_names
     assert_close(encoder.encode(frame).run(), encoded.select(encoder.spec.outputs()).to_pydict())
@@ -189,3 +191,25 @@ def test_more_features_than_one_stage_joins(holdout, tmp_path):
     for given in (pa.table(data), tmp_path / "wide.parquet"):
         assert_close(encoder.encode(given).run(), sample.expected(settings, data))
     assert_close(encoder.fit(given).apply(pa.table(data)), sample.expected(settings, data, data))
+
+
+@pytest.mark.parametrize(("labels", "stacked_rows"), [({"classes": [0, 1]}, 1000), ({"weight": "w"}, 50)], ids=str)
+def test_features_that_share_a_query_keep_their_own_values(labels, stacked_rows, tmp_path, monkeypatch):
+    monkeypatch.setattr("sqlte.run.coded._STACKED_ROWS", stacked_rows)
+    data = {name: [row * row * (i + 1) % 11 % (2 + i) or None for row in range(24)] for i, name in enumerate("abcde")}
+    features = [{"columns": name, "method": ["mean", "woe", "count", "std"]} for name in "ab"]
+    features += [{"columns": name, "smoothing": "auto", "name": f"auto_{name}"} for name in "cd"]
+    features += [{"columns": [name, "e"], "method": ["std", "count"]} for name in "abc"]
+    features += [
+        {"columns": name, "parents": [parent], "name": f"under_{parent}"} for name, parent in ("ab", "ec", "ad")
+    ]
+    features += [["a", "c"], ["d", "b"], {"columns": "e", "bins": [2, 4]}]
+    settings, data = {"target": "y", "features": features, **labels}, data | {"y": DATA["y"], "w": [0, 2, 3] * 8}
+    encoder, wanted = sqlte.Encoder(**settings), sample.expected(settings, data)
+    assert_close(encoder.encode(pa.table(data)).run(), wanted)
+    pl.DataFrame(data).write_csv(tmp_path / "in.csv")
+    summary = encoder.encode(tmp_path / "in.csv").write(tmp_path / "out.parquet")
+    assert_close(pl.read_parquet(tmp_path / "out.parquet").to_arrow(), wanted)
+    monkeypatch.setattr("sqlte.run.sources.file.FileSource.can_hold", lambda *_: False)
+    assert encoder.encode(tmp_path / "in.csv").write(tmp_path / "spilled.parquet") == summary
+    assert_close(pl.read_parquet(tmp_path / "spilled.parquet").to_arrow(), wanted)

@@ -222,7 +222,7 @@ def test_a_title_line_changes_no_cell():
 
 
 def test_typed_output_keeps_the_words_of_a_column_that_passes_through():
-    ENCODER.encode(saved("c,y,x,n\na,1,5,5\na,NA,NA,\n")).write("out.parquet")
+    sqlte.Encoder("y", "c", holdout="loo").encode(saved("c,y,x,n\na,1,5,5\na,NA,NA,\n")).write("out.parquet")
     assert pq.read_table("out.parquet").select(["y", "x", "n"]).to_pydict() == {
         "y": [1, None],
         "x": ["5", "NA"],

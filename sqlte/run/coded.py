@@ -1,127 +1,160 @@
-"""One more executor of a query's steps: k-fold on a large or wide frame, with its categories as dense integers. DuckDB
-groups those faster, and a row finds its cell's value by position, where a join would probe a hash table."""
+"""One more executor of a query's steps: k-fold in memory, with the categories as dense integers. DuckDB groups those
+faster, and a row finds its cell's value by position, where a join would probe a hash table."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import reduce
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, cast
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sqlte.run import codes
 from sqlte.run.binding import Binding
+from sqlte.run.codes import Codes
 from sqlte.run.sources import frame
-from sqlte.run.sources.frame import FrameSource
+from sqlte.run.sources.local import LocalSource
+from sqlte.sql.macros import macros
 from sqlte.sql.plan import Plan
 from sqlte.sql.render import rendered
 
-_FEW_FEATURES = 20  # one query for more takes longer to plan than a query for each
+_FEW_FEATURES = 2  # on few rows, one query for these is planned sooner than the steps here
+_STACKED_ROWS = 250_000  # up to which planning a query costs more than running it
+_WORKING_BYTES = 50  # for each row and core: a column as text with its dictionary, or a part's sums
+
+Feature = dict[str, Any]  # of a plan
+Part = dict[str, Any]  # of queries/coded.sql
 
 
-class Codes(NamedTuple):
-    rows: Any
-    size: int  # each code is below this
+def suits(binding: Binding) -> bool:
+    spec, source = binding.spec, binding.source
+    working = _WORKING_BYTES * min(pa.cpu_count(), len(spec.categories) + 1)
+    row_bytes = working + 8 * len(spec.outputs()) + 4 * len(spec.categories)
+    if spec.holdout != "kfold" or not source.can_hold(row_bytes):
+        return False
+    if binding.summary.rows < frame.LARGE and len(spec.features) <= _FEW_FEATURES:
+        return False
+    return all(source.kind(sql, "") not in ("other", "null") for sql in binding.categories.values())
 
 
-def source_of(binding: Binding) -> FrameSource | None:
-    """The frame, if this way suits it."""
-    source = binding.source
-    if not isinstance(source, FrameSource) or binding.spec.holdout != "kfold":
-        return None
-    if len(source.data) < frame.LARGE and len(binding.spec.features) <= _FEW_FEATURES:
-        return None
-    plain = (
-        not column.bins and sql in source.arrays and source.kind(sql, "") not in ("other", "null")
-        for column, sql in binding.categories.items()
-    )
-    return source if all(plain) else None
+def encode(binding: Binding, plan: Plan, counting: bool = False) -> pa.Table:
+    """The outputs, in the order of the rows. With `counting`, the summary gets each feature's number of categories."""
+    alike = _alike(plan["features"])
+    samples = [feature for first, *_ in alike for feature in first]
+    placed: list[tuple[list[list[Feature]], Future[list[Any]]]] = []
+    with _started(binding, plan, "encode", samples) as run, ThreadPoolExecutor(1) as pool:
+        parts = {part["outputs"][0]: part for part in run.query["parts"]}
+        for same in alike:
+            part = parts[same[0][0]["outputs"][0]]
+            height = 1 if part["across"] else max(_STACKED_ROWS // len(run.rows), 1)
+            for start in range(0, len(same), height):
+                stack = same[start : start + height]
+                key, values = run.part(part, [features[0]["levels"] for features in stack])
+                placed.append((stack, pool.submit(_by_row, values, key, run.fold)))  # while DuckDB goes on
+        if counting:
+            counts = (run.categories(feature["levels"][-1]) for feature in plan["features"])
+            binding.summary.categories = dict(zip((each.name for each in binding.spec.features), counts, strict=True))
+    columns: dict[str, Any] = {}
+    size = len(run.rows)
+    for stack, outputs in placed:
+        for position, features in enumerate(stack):
+            names = [name for feature in features for name in feature["outputs"]]
+            columns |= {
+                name: each.slice(position * size, size) for name, each in zip(names, outputs.result(), strict=True)
+            }
+    return pa.table({name: columns[name] for feature in plan["features"] for name in feature["outputs"]})
 
 
-def encode(source: FrameSource, plan: Plan) -> Any:
-    with ThreadPoolExecutor(1) as pool:  # it places one part's values while DuckDB works on the next
-        placed = [
-            (part["outputs"], pool.submit(_by_row, source.arrow(part["sql"]), key, fold))
-            for part, key, fold in _parts(source, plan, "encode")
-        ]
-        columns = {name: column for names, each in placed for name, column in zip(names, each.result(), strict=True)}
-    return source.beside(pa.table(columns).select([name for each in plan["features"] for name in each["outputs"]]))
+def tune(binding: Binding, plan: Plan) -> pa.Table:
+    with _started(binding, plan, "tune", plan["features"]) as run:
+        losses = [run.part(part, [part["levels"]])[1] for part in run.query["parts"]]
+    return pa.concat_tables(losses).sort_by([(name, "ascending") for name in ("feature", "method", "smoothing")])
 
 
-def tune(source: FrameSource, plan: Plan) -> Any:
-    losses = [source.small_arrow(part["sql"]) for part, _, _ in _parts(source, plan, "tune")]
-    order = [(name, "ascending") for name in ("feature", "method", "smoothing")]
-    return source.native(pa.concat_tables(losses).sort_by(order))
+def _alike(features: Sequence[Feature]) -> list[list[list[Feature]]]:
+    """Features on the same columns make one part. Parts that differ only in their columns can share its SQL."""
+    parts: dict[str, list[Feature]] = {}
+    for feature in features:
+        parts.setdefault(repr([list(map(_identity, level)) for level in feature["levels"]]), []).append(feature)
+    alike: dict[str, list[list[Feature]]] = {}
+    for part in parts.values():
+        formulas = [(len(each["levels"]), each["method"], each["smoothing"], each["prior"]) for each in part]
+        alike.setdefault(repr(formulas), []).append(part)
+    return list(alike.values())
 
 
-def _parts(source: FrameSource, plan: Plan, command: str) -> Iterator[tuple[dict[str, Any], Codes, Codes]]:
-    """Each part of the query (queries/coded.sql) with its categories and folds, the largest first. While one is in
-    use, the steps that it starts from are registered as tables."""
+def _identity(column: dict[str, Any]) -> str:
+    return f"{column['name']!r} {column['sql']} {column['bins']}"
+
+
+@contextmanager
+def _started(binding: Binding, plan: Plan, command: str, features: list[Feature]) -> Iterator["_Run"]:
+    """Only `features` get SQL. The columns of all are numbered in the background."""
+    source = cast(LocalSource, binding.source)  # no other can hold its rows
+    used = {_identity(column): column for feature in features for column in feature["levels"][-1]}
+    narrowed = {"features": features, "columns": list(used.values()), "d": plan["d"] | {"same": "{0} = {1}"}}
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        started = {each["sql"]: pool.submit(_numbered, source.arrays[each["sql"]]) for each in plan["columns"]}
-        query = rendered("coded", plan | {"wanted": command, "d": plan["d"] | {"same": "{0} = {1}"}})
+        numbering = {}
+        for column in plan["columns"]:
+            sql = macros.category(plan, column, column["sql"]) if column["bins"] else column["sql"]
+            numbering[_identity(column)] = pool.submit(_numbered, source, sql)
+        yield _Run(source, plan, rendered("coded", plan | narrowed | {"wanted": command}), numbering)
+
+
+def _numbered(source: LocalSource, sql: str) -> Codes:
+    return codes.numbered(source.array(sql))
+
+
+class _Run:
+    """The steps that all parts share, kept as tables."""
+
+    def __init__(self, source: LocalSource, plan: Plan, query: Any, numbering: dict[str, Future[Codes]]) -> None:
+        self.source, self.query, self.numbering = source, query, numbering
         for step in query["shared"]:
             if step["name"] == query["rows"]:
-                rows, fold = _rows(source, plan, step["sql"])
-            source.register(step["name"], rows if step["name"] == query["rows"] else source.small_arrow(step["sql"]))
+                self.rows, self.fold = self._rows(plan, step["sql"])
+                source.register(step["name"], self.rows)
+            else:
+                source.register(step["name"], source.small_arrow(step["sql"]))
 
-    def codes(level: list[dict[str, str]]) -> list[Codes]:
-        return [started[column["sql"]].result() for column in level]
+    def _rows(self, plan: Plan, sql: str) -> tuple[pa.Table, Codes]:
+        narrow = "*" if plan["fold"] else "* REPLACE (CAST(sqlte_fold + 1 AS TINYINT) AS sqlte_fold)"
+        rows = self.source.arrow(f"SELECT {narrow} FROM ({sql})")
+        folds = rows["sqlte_fold"]
+        fold = codes.numbered(folds) if plan["fold"] else Codes(codes.whole(folds), plan["folds"] + 1)
+        return rows.set_column(rows.column_names.index("sqlte_fold"), "sqlte_fold", fold.rows), fold
 
-    for part in sorted(query["parts"], key=lambda each: -sum(key.size for key in codes(each["levels"][-1]))):
+    def _key(self, level: list[dict[str, Any]]) -> Codes:
+        return codes.combined([self.numbering[_identity(column)].result() for column in level])
+
+    def categories(self, level: list[dict[str, Any]]) -> int:
+        return codes.distinct(self._key(level), codes.whole(self.rows["sqlte_y"].is_valid()))
+
+    def part(self, part: Part, stack: list[Any]) -> tuple[Codes, pa.Table]:
+        """The part's keys and result, with these levels in place of its own. Several stand one below the other, each
+        beside a copy of the rows; since they have no category in common, one query gives the cells of all."""
+        rows = pa.concat_tables([self.rows] * len(stack))
+        rows = rows.combine_chunks() if len(stack) > 1 else rows
         # Each level's first column carries the code of the whole level, so the others need tell nothing.
         columns = {column["alias"]: pa.repeat(pa.scalar(0, pa.int8()), len(rows)) for column in part["levels"][-1][1:]}
-        for level in part["levels"]:
-            key = reduce(lambda a, b: _numbered(_paired(a, b).rows), codes(level))
+        for depth, level in enumerate(part["levels"]):
+            key = codes.stacked([self._key(levels[depth]) for levels in stack])
             columns[level[0]["alias"]] = key.rows
-        source.register(query["rows"], pa.table(columns | dict(zip(rows.column_names, rows.columns, strict=True))))
-        yield part, key, fold
-
-
-def _rows(source: FrameSource, plan: Plan, sql: str) -> tuple[pa.Table, Codes]:
-    narrow = "*" if plan["fold"] else "* REPLACE (CAST(sqlte_fold + 1 AS TINYINT) AS sqlte_fold)"
-    rows = source.arrow(f"SELECT {narrow} FROM ({sql})")
-    fold = _numbered(rows["sqlte_fold"]) if plan["fold"] else Codes(_whole(rows["sqlte_fold"]), plan["folds"] + 1)
-    return rows.set_column(rows.column_names.index("sqlte_fold"), "sqlte_fold", fold.rows), fold
+        self.source.register(
+            self.query["rows"], pa.table(columns | dict(zip(rows.column_names, rows.columns, strict=True)))
+        )
+        return key, self.source.arrow(part["sql"])
 
 
 def _by_row(values: pa.Table, key: Codes, fold: Codes) -> list[Any]:
-    rows = _paired(key, fold)
-    cells = _whole(_paired(key._replace(rows=values.column(0)), fold._replace(rows=values.column(1))).rows)
+    """Each output's value for each row, from the table of its cells."""
+    copies = len(key.rows) // len(fold.rows)
+    rows = codes.paired(key, fold._replace(rows=pa.concat_arrays([fold.rows] * copies)))
+    cells = codes.paired(key._replace(rows=values.column(0)), fold._replace(rows=values.column(1)))
     placed = []
     for column in values.columns[2:]:
-        by_cell = pc.scatter(_whole(column), cells, max_index=rows.size - 1)
+        by_cell = pc.scatter(codes.whole(column), codes.whole(cells.rows), max_index=rows.size - 1)
         if not column.null_count:  # no row falls in a gap, and taking from an array without any is 4 times as fast
             by_cell = pa.Array.from_buffers(by_cell.type, len(by_cell), [None, by_cell.buffers()[1]])
         placed.append(by_cell.take(rows.rows))
     return placed
-
-
-def _whole(column: Any) -> Any:
-    if not isinstance(column, pa.ChunkedArray):
-        return column
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-
-
-def _paired(major: Codes, minor: Codes) -> Codes:
-    size = major.size * minor.size
-    factor = pa.scalar(minor.size, pa.int32() if size < 2**31 else pa.int64())
-    return Codes(pc.add(pc.multiply(major.rows, factor), minor.rows), size)
-
-
-def _numbered(column: Any) -> Codes:
-    """Values are equal exactly where their codes are. NULL and NaN are one value, as are 0.0 and -0.0."""
-    if isinstance(column.type, pa.BaseExtensionType):
-        column = column.cast(column.type.storage_type)
-    if pa.types.is_dictionary(column.type):
-        column = _whole(column)
-        column = _numbered(pa.concat_arrays([column.dictionary, pa.nulls(1, column.type.value_type)])).rows.take(
-            column.indices.cast(pa.int32()).fill_null(len(column.dictionary))
-        )
-    elif pa.types.is_floating(column.type):
-        column = pc.if_else(pc.is_nan(column), None, pc.add(column, 0.0))
-    if pa.types.is_signed_integer(column.type) and column.type.bit_width >= 32 and not column.null_count:
-        low, high = pc.min_max(column).as_py().values()
-        if high - low < len(column) // 4:
-            return Codes(_whole(pc.subtract(column, pa.scalar(low, column.type)).cast(pa.int32())), high - low + 1)
-    encoded = _whole(pc.dictionary_encode(column, null_encoding="encode"))
-    return Codes(encoded.indices, len(encoded.dictionary))

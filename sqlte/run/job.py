@@ -4,12 +4,15 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import reduce
 from typing import Any
+
+import pyarrow.compute as pc
 
 from sqlte import atomic
 from sqlte.errors import Error, shown
 from sqlte.inputs import as_file, is_table
-from sqlte.run import duck, findings, output
+from sqlte.run import coded, duck, findings, output
 from sqlte.run.binding import Binding, Summary, wanted_columns
 from sqlte.run.database import Database
 from sqlte.run.progress import watcher
@@ -77,11 +80,12 @@ def require(connection: Any) -> None:
 
 def result(binding: Binding, macro: str, query: plan.Plan) -> Any:
     source = binding.source
-    if macro in HELD_OUT and source.ordered:
-        from sqlte.run import coded
-
-        if frame := coded.source_of(binding):
-            return coded.encode(frame, query) if macro == "encode" else coded.tune(frame, query)
+    if macro in HELD_OUT and coded.suits(binding):
+        return (
+            source.beside(coded.encode(binding, query))
+            if macro == "encode"
+            else source.native(coded.tune(binding, query))
+        )
     if macro in ("encode", "apply"):
         return source.extended(lambda extra: render(macro, query | extra))
     return source.result(_sorted(source, macro, render(macro, query)))
@@ -108,6 +112,12 @@ def check_destination(data: Any, path: str | os.PathLike[str], *others: Any) -> 
 
 def write(binding: Binding, macro: str, query: plan.Plan, path: str | os.PathLike[str]) -> Summary:
     source, summary, spec = binding.source, binding.summary, binding.spec
+    if macro == "encode" and coded.suits(binding):
+        added = coded.encode(binding, query, counting=True)
+        gaps = [added[spec.outputs(feature)[0]].is_null() for feature in spec.features]
+        summary.without_value = pc.sum(reduce(pc.or_, gaps)).as_py()
+        source.write_beside(added, os.fspath(path))
+        return summary
     if macro != "apply" and not summary.categories:
         findings.count_categories(binding)
     if macro not in ("encode", "apply"):

@@ -1,8 +1,6 @@
 """Writing results to files, whole or not at all."""
 
 import os
-from collections.abc import Sequence
-from typing import Any
 
 import duckdb
 
@@ -32,23 +30,10 @@ def keeps_types(path: str) -> bool:
     return suffix(path) not in (".csv", ".tsv")
 
 
-def copy(connection: duck.Connection, sql: Any, path: str | os.PathLike[str]) -> None:
-    if isinstance(sql, Added):
-        return sql.source._passing().write(sql.added, os.fspath(path))  # type: ignore[no-any-return]
+def copy(connection: duck.Connection, sql: str, path: str | os.PathLike[str]) -> None:
     how = options(os.fspath(path))
     with atomic.replacing(path) as draft:
         try:
             connection.execute(f"COPY ({sql}) TO {duck.literal(draft)} ({how})")
         except duckdb.IOException as error:
             raise Error(f"cannot write it: {os_reason(error)}", os.fspath(path)) from None
-
-
-class Added:
-    """The columns that a query adds to a file's rows."""
-
-    def __init__(self, source: Any, sql: str, outputs: Sequence[str], as_text: Sequence[str]) -> None:
-        self.source, self.outputs, self.count = source, outputs, source._count
-        self.added = source._queried(lambda extra: sql)
-
-    def select(self, typed: bool) -> Any:
-        return self

@@ -53,6 +53,18 @@ class Source(ABC):
         """Write what `extended` gives. Returns how many of the query's rows meet each of the `counted` conditions."""
         raise Error(_ONLY_FILES)
 
+    def can_hold(self, row_bytes: int) -> bool:
+        """Whether the rows are at hand, and this much more for each fits in memory. Only then does `beside` work."""
+        return False
+
+    def beside(self, added: "pa.Table") -> Any:
+        """The input's columns, then these."""
+        raise NotImplementedError
+
+    def native(self, table: "pa.Table") -> Any:
+        """A result in the form that suits the input."""
+        return table
+
     def write_beside(self, added: "pa.Table", path: str) -> None:
         """Write the input's columns, then these."""
         raise Error(_ONLY_FILES)

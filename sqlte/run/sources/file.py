@@ -27,8 +27,6 @@ from sqlte.spec import Column, Label
 from sqlte.sql import expressions
 from sqlte.sql.dialects import Dialect
 
-__all__ = ["FileSource", "paths_of"]
-
 _ADDED = "memory.main.sqlte_added"
 
 
@@ -59,7 +57,6 @@ class FileSource(LocalSource):
         self._as_text: set[str] = set()  # categories and keys, which no output gives another type
         self._measured: set[str] = set()  # columns read as numbers or times, where NA is missing
         self._hashed = self._used_time_format = False
-        self.csvs, self.readers = [], [contents.reader] if contents.reader else []  # type: ignore[var-annotated]
 
     def _opened(self, scratch: str, wanted: Mapping[str, str]) -> Contents:
         file, found = self.file, format_of(self.paths, self.title)
@@ -174,9 +171,6 @@ class FileSource(LocalSource):
 
     # Results
 
-    def result(self, sql: Any) -> Any:
-        return self._passing().table(sql.added) if isinstance(sql, output.Added) else self.arrow(sql)
-
     def write(self, sql: str, path: str) -> None:
         output.copy(self.connection, sql, path)
 
@@ -185,9 +179,6 @@ class FileSource(LocalSource):
 
     def write_extended(self, query: Callable[[dict[str, Any]], str], path: str, counted: Sequence[str]) -> list[int]:
         self._passing().write(self._queried(query), path)
-        return self._count(counted)
-
-    def _count(self, counted: Sequence[str]) -> list[int]:
         counts = ", ".join(f"COUNT(*) FILTER ({condition})" for condition in counted)
         return list(self.rows(f"SELECT {counts} FROM {_ADDED}")[0])
 
@@ -198,7 +189,8 @@ class FileSource(LocalSource):
         self._passing().write(self._held(added), path)
 
     def can_hold(self, row_bytes: int) -> bool:
-        return self.size * row_bytes < duck.memory_limit(self.connection) / 2
+        [(count,)] = self.rows(f"SELECT COUNT(*) FROM {self.contents.scan}")
+        return bool(count * row_bytes < duck.memory_limit(self.connection) / 2)
 
     def _queried(self, query: Callable[[dict[str, Any]], str]) -> Added:
         """A query's columns, in a table that DuckDB can spill. Only they are sorted; the file's own stream past."""

@@ -57,8 +57,8 @@ class FrameSource(LocalSource):
         coded = [at for at in positions if self.library == "pandas" and pa.types.is_dictionary(arrays[f"c{at}"].type)]
         periods = {at: period_starts(self.data.iloc[:, at]) for at in coded}
         starts = {f"start{at}": array for at, array in periods.items() if array is not None}
-        table = pa.table({**arrays, **starts, "sqlte_row": pa.arange(0, self.size)})
-        types = self.register(self.relation, table)
+        self._table = pa.table({**arrays, **starts, "sqlte_row": pa.arange(0, self.size)})
+        types = self.register(self.relation, self._table)
         self._starts = {self.columns[at]: f"t.start{at}" for at in positions if f"start{at}" in starts}
         self.types = {}
         self._sql = {at: self.declare(f"c{at}", str(kind)) for at, kind in zip(positions, types, strict=False)}
@@ -86,7 +86,11 @@ class FrameSource(LocalSource):
         return super().read_as(column, wanted, labels)
 
     def array(self, sql: str) -> Any:
-        return self.arrays[sql] if sql in self.arrays else super().array(sql)
+        if sql in self.arrays:
+            return self.arrays[sql]
+        with self.connection.cursor() as cursor:
+            cursor.register(self.relation, self._table)
+            return cursor.sql(f"SELECT {sql} FROM {self.relation} AS t").to_arrow_table().column(0)
 
     def everything(self) -> list[tuple[str, str]]:
         self._register(list(range(len(self.columns))), lenient=True)

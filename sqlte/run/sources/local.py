@@ -2,9 +2,7 @@
 
 import threading
 import warnings
-from abc import abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import duckdb
@@ -104,24 +102,10 @@ class LocalSource(Source):
     def position(self, row: int) -> str:
         return f"row {row + 1} of {self.title}"
 
-    # For work on whole columns in memory
-
-    @cached_property
-    def size(self) -> int:
-        return int(self.rows(f"SELECT COUNT(*) FROM {self.relation}")[0][0])
-
     def can_hold(self, row_bytes: int) -> bool:
-        """Whether this much more for each row fits in memory."""
         return True
 
     def array(self, sql: str) -> Any:
-        """The value for each row, in their order."""
-        return self.arrow(f"SELECT {sql} FROM {self.relation} AS t").column(0)
-
-    def native(self, table: pa.Table) -> Any:
-        """A result in the form that suits the input."""
-        return table
-
-    @abstractmethod
-    def beside(self, added: pa.Table) -> Any:
-        """The input's columns, then these."""
+        """The value for each row, in their order. Several threads may ask at once."""
+        with self.connection.cursor() as cursor:
+            return cursor.sql(f"SELECT {sql} FROM {self.relation} AS t").to_arrow_table().column(0)

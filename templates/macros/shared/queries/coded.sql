@@ -2,9 +2,10 @@
 
     rows     {name, sql}: the step that all others read, without its categories
     shared   {name, sql}: the steps that several parts read, to be kept as tables
-    parts    {levels, outputs, sql}: one query for each set of columns. `levels` holds, for each level from the broadest,
+    parts    {levels, outputs, across, sql}: one query for each set of columns. `levels` holds, for each level from the broadest,
              the positions of its columns in the plan and their names in the rows step. Under `encode` the query gives the
-             first key, the slots, and then the outputs of each cell -#}
+             first key, the slots, and then the outputs of each cell. `across` says that a cell's value also depends on
+             the other categories -#}
 
 {% macro coded_query(p) %}
   {% do p.update({'coded': true}) %}
@@ -22,7 +23,8 @@
   {% set queries = [] %}
   {% for part in parts %}
     {% set sql = sqlte.standalone(sqlte.steps_for(p, part.get('reads', [part.get('step')]), shared), part.select) %}
-    {% do queries.append({'levels': part.feature.levels, 'outputs': part.get('outputs', []), 'sql': sql}) %}
+    {% set across = part.feature.lookups[-1].terms | length > 0 %}
+    {% do queries.append({'levels': part.feature.levels, 'outputs': part.get('outputs', []), 'across': across, 'sql': sql}) %}
   {% endfor %}
   {{ return({'rows': origin.step, 'slots': p.rule.slots, 'shared': tables, 'parts': queries}) }}
 {% endmacro %}

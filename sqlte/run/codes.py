@@ -1,0 +1,64 @@
+"""Columns as dense integers, which are quick to group by and can serve as positions."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+class Codes(NamedTuple):
+    rows: Any
+    size: int  # each code is below this
+
+
+def whole(column: Any) -> Any:
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def paired(major: Codes, minor: Codes) -> Codes:
+    size = major.size * minor.size
+    factor = pa.scalar(minor.size, pa.int32() if size < 2**31 else pa.int64())
+    return Codes(pc.add(pc.multiply(major.rows, factor), minor.rows), size)
+
+
+def numbered(column: Any) -> Codes:
+    """Values are equal exactly where their codes are. NULL and NaN are one value, as are 0.0 and -0.0."""
+    if isinstance(column.type, pa.BaseExtensionType):
+        column = column.cast(column.type.storage_type)
+    if pa.types.is_dictionary(column.type):
+        column = whole(column)
+        column = numbered(pa.concat_arrays([column.dictionary, pa.nulls(1, column.type.value_type)])).rows.take(
+            column.indices.cast(pa.int32()).fill_null(len(column.dictionary))
+        )
+    elif pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), None, pc.add(column, 0.0))
+    if pa.types.is_signed_integer(column.type) and column.type.bit_width >= 32 and not column.null_count:
+        low, high = pc.min_max(column).as_py().values()
+        if high - low < len(column) // 4:
+            return Codes(whole(pc.subtract(column, pa.scalar(low, column.type)).cast(pa.int32())), high - low + 1)
+    encoded = whole(pc.dictionary_encode(column, null_encoding="encode"))
+    return Codes(encoded.indices, len(encoded.dictionary))
+
+
+def combined(columns: Sequence[Codes]) -> Codes:
+    """Codes of the columns' combinations."""
+    return reduce(lambda a, b: numbered(paired(a, b).rows), columns)
+
+
+def stacked(columns: Sequence[Codes]) -> Codes:
+    """One column below the other, with no code in common."""
+    pieces, size = [columns[0].rows], columns[0].size
+    for column in columns[1:]:
+        pieces.append(pc.add(column.rows, pa.scalar(size, pa.int32())))
+        size += column.size
+    return Codes(pa.concat_arrays(pieces) if len(pieces) > 1 else pieces[0], size)
+
+
+def distinct(codes: Codes, where: Any) -> int:
+    """How many codes stand in the rows where this mask is true."""
+    rows = codes.rows.filter(where) if where.false_count else codes.rows
+    return int(codes.size - pc.inverse_permutation(rows, max_index=codes.size - 1).null_count)
