@@ -1,5 +1,6 @@
 """Smoothed target encoding, compiled to SQL."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from sqlte.encoder import Encoder
@@ -11,13 +12,14 @@ from sqlte.run.progress import progress
 
 if TYPE_CHECKING:
     from sqlte.model import Model
+    from sqlte.suggesting import suggest
 
-__all__ = ["Encoder", "Error", "File", "Model", "Query", "progress", "smoothed_target_encode"]
+__all__ = ["Encoder", "Error", "File", "Model", "Query", "progress", "smoothed_target_encode", "suggest"]
+
+_LAZY = {"Model": "sqlte.model", "suggest": "sqlte.suggesting"}  # they need DuckDB and Arrow; writing SQL does not
 
 
 def __getattr__(name: str) -> Any:
-    if name != "Model":
+    if name not in _LAZY:
         raise AttributeError(f"module 'sqlte' has no attribute {name!r}")
-    from sqlte.model import Model  # it needs DuckDB and Arrow, which writing SQL does not
-
-    return Model
+    return getattr(import_module(_LAZY[name]), name)

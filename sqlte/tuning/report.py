@@ -74,9 +74,9 @@ def means_chart(profile: Profile) -> dict[str, Any] | None:
 
 
 def html(study: Study) -> str:
-    environment = Environment(loader=PackageLoader("sqlte.tuning", ""), autoescape=True, undefined=StrictUndefined)
+    environment = Environment(loader=PackageLoader("sqlte", ""), autoescape=True, undefined=StrictUndefined)
     frame = {"left": LEFT, "right": RIGHT, "top": TOP, "bottom": BOTTOM}
-    return environment.get_template("report.html").render(
+    return environment.get_template("tuning/report.html").render(
         study=study,
         sections=list(zip(study.curves, study.profiles, strict=True)),
         loss_chart=loss_chart,

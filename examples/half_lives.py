@@ -1,0 +1,45 @@
+"""Will a flight be late? Recent history tells most. A flight sees only those that had landed when it was due to leave.
+
+Boosted trees are trained on January to August, stopped on September, and scored on the rest of the year.
+
+python examples/flights.py out/flights.csv && python examples/half_lives.py out/flights.csv
+"""
+
+import sys
+
+import duckdb
+import lightgbm
+from sklearn.metrics import log_loss
+
+import sqlte
+
+COLUMNS = ["carrier", "tailnum", "origin", "dest", "flight", "hour"]
+FLIGHTS = """
+    SELECT
+      carrier, tailnum, origin, dest, flight, hour, distance, month,
+      CAST(arr_delay > 15 AS INTEGER) AS late,
+      make_timestamp(year, month, day, hour, minute, 0) AS departs_at,
+      departs_at + to_minutes(dep_delay + air_time + 25) AS lands_at
+    FROM read_csv(?, nullstr = 'NA')
+    WHERE arr_delay IS NOT NULL
+"""
+TREES = {"learning_rate": 0.05, "num_leaves": 15, "min_child_samples": 50, "colsample_bytree": 0.5, "reg_lambda": 10}
+
+
+def held_out_loss(path: str, half_lives: list[str]) -> float:
+    features = [{"columns": column, "half_life": half_lives} for column in COLUMNS]
+    encoder = sqlte.Encoder("late", features, time="departs_at", known_at="lands_at")
+    with duckdb.connect() as connection:
+        connection.execute(f"CREATE TABLE flights AS {FLIGHTS}", [path])
+        rows = connection.sql(encoder.encode("flights").sql("duckdb")).df()
+
+    x, late, month = rows[["distance", "hour", *encoder.spec.outputs()]], rows["late"], rows["month"]
+    model = lightgbm.LGBMClassifier(n_estimators=2000, verbose=-1, **TREES)
+    stop = {"eval_set": (x[month == 9], late[month == 9]), "callbacks": [lightgbm.early_stopping(50, verbose=False)]}
+    model.fit(x[month < 9], late[month < 9], **stop)
+    return log_loss(late[month > 9], model.predict_proba(x[month > 9]))
+
+
+if __name__ == "__main__":
+    for half_lives in (["all"], ["all", "2h", "5d"]):
+        print(f"half-lives {', '.join(half_lives):<14}log loss {held_out_loss(sys.argv[1], half_lives):.4f}")
