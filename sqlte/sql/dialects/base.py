@@ -73,6 +73,7 @@ class Dialect:
     # with no trailing zeros; a float below 1e-4 or from 1e15 may have an exponent.
     spelling: str = ""
     spelled_number: str = ""  # the double that the text {0} spells, if it fits NUMBER, or else NULL
+    exact_text: str = "{0}"  # text of the default collation, never NULL, such that = and GROUP BY go byte for byte
     padded: bool = False  # whether = ignores trailing spaces, so that two spellings need an end marker
 
     # Numbers.
@@ -110,6 +111,7 @@ class Dialect:
     # An error with the message {0}, a literal, raised only where it is evaluated. To the compiler it is an integer.
     # {1} is any column, which keeps it from being evaluated in advance.
     fail: str = lines("CAST({0}", "|| CASE WHEN {1} IS NULL THEN '' ELSE ' ' END AS INTEGER)")
+    computed_failure: bool = True  # whether that message may be an expression
     first_rows: str = "SELECT {0} LIMIT {1}"  # {0} is all that follows SELECT
     nested_with: bool = True
     rows: str = "(VALUES{rows}) AS v({names})"  # or "union", for one SELECT a row
@@ -127,6 +129,7 @@ class Dialect:
     begin: str = ""  # opens a transaction over several tables, where a script can have one
     lock: tuple[str, ...] = ()  # inside it, makes other writers of the table of sums {0} wait or fail; readers go on
     savepoint: tuple[str, ...] = ()  # sets {0}; goes back to it; releases it, where there is a statement for that
+    keeps_not_null: bool = False  # whether a table made from a query keeps its columns' NOT NULL
     if_missing: str = "IF NOT EXISTS {0}"  # stands as the table's name in `create`
     # Puts the finished table {draft} in the place of {table}, whose last part is {name}.
     # {draft} and {retired} are dropped afterwards.

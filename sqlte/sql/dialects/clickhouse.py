@@ -55,6 +55,7 @@ CLICKHOUSE = Dialect(
     utc_session=("SELECT getSetting('session_timezone')", "SET session_timezone = {0}", "UTC"),
     shadowing_aliases=True,
     fail=lines("throwIf(NOT ignore(materialize({1})),", "{0})"),
+    computed_failure=False,
     rows="(SELECT arrayJoin([{rows}]) AS cells) AS v",
     row_field="tupleElement(v.cells, {position})",
     create="CREATE TABLE {table} ENGINE = MergeTree ORDER BY tuple() AS\n{steps}\n{select}",

@@ -57,6 +57,7 @@ MYSQL = Dialect(
     ),
     spelling=_SPELLING,
     spelled_number=lines("IF(CONVERT({0} USING utf8mb4)", f"REGEXP {NUMBER}, CAST({{0}} AS DOUBLE), NULL)"),
+    exact_text="CAST({0} AS BINARY)",
     floor_div="CAST(FLOOR(({0} + 0.00000000000000000000) / {1}) AS SIGNED)",  # a quotient has its dividend's decimals
     whole="CAST({0} AS SIGNED)",
     sha256=lines("CAST(CONV(SUBSTR(SHA2(CONCAT('{1}:',", _SPELLING + "), 256), 1, 8), 16, 10) AS SIGNED)"),
@@ -70,11 +71,13 @@ MYSQL = Dialect(
     ),
     utc_session=("SELECT @@session.time_zone", "SET time_zone = {0}", "+00:00"),
     fail=_FAIL,
+    computed_failure=False,
     rows="union",  # MySQL and MariaDB spell VALUES differently
     joined="(SELECT * FROM {0} LIMIT 18446744073709551615)",  # merged, a step may be indexed by its slot alone
     begin="START TRANSACTION",
     lock=(TOUCH,),
     savepoint=SAVEPOINT,
+    keeps_not_null=True,
     swap=("RENAME TABLE {table} TO {retired}, {draft} TO {table}",),
     max_joins=8,  # a join takes 61 tables, but the search for its order explodes long before
     max_steps=50,  # MariaDB takes 64

@@ -43,6 +43,7 @@ REDSHIFT = Dialect(
     ),
     spelling=_SPELLING,
     spelled_number=lines("CAST(CASE WHEN {0}", f"~ {NUMBER} THEN {{0}} END AS DOUBLE PRECISION)"),
+    exact_text="COLLATE({0} || '=', 'case_sensitive')",
     padded=True,
     finite=f"{{1}} BETWEEN -{_LARGEST} AND {_LARGEST}",
     sha256=lines("STRTOL(SUBSTRING(SHA2('{1}:' ||", _SPELLING + ", 256), 1, 8), 16)"),

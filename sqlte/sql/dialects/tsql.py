@@ -51,6 +51,7 @@ TSQL = Dialect(
         "CASE WHEN {0} LIKE '[-0-9]%' AND {0} LIKE '%[0-9]' AND ISJSON('[' + {0} + ']') = 1",
         "THEN TRY_CAST({0} AS FLOAT) END",
     ),
+    exact_text=f"({{0}} {_UTF8} + N'=')",
     padded=True,
     count="COUNT_BIG",
     ln="LOG",
@@ -83,6 +84,7 @@ TSQL = Dialect(
     begin="SET XACT_ABORT ON; BEGIN TRANSACTION",
     lock=("UPDATE {0} WITH (TABLOCKX) SET sqlte_n = 0 WHERE sqlte_count = 0",),
     savepoint=("SAVE TRANSACTION {0}", "ROLLBACK TRANSACTION {0}", ""),
+    keeps_not_null=True,
     if_missing="{0}",  # SELECT INTO has no such clause
     swap=("DROP TABLE {table}", "SELECT * INTO {table} FROM {draft}"),
     max_name=128,
