@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from sqlte import passwords
-from sqlte.cli import models, runs, statements
+from sqlte.cli import models, runs, statements, suggest
 from sqlte.errors import Error
 
 
@@ -48,7 +48,7 @@ def cli() -> None:
 
 
 for command in (
-    *(runs.encode, runs.mapping, runs.tune, runs.check),
+    *(suggest.suggest, runs.encode, runs.mapping, runs.tune, runs.check),
     *(models.fit, models.apply, models.update, models.drop),
     *(statements.sql, statements.dbt),
 ):

@@ -26,7 +26,7 @@ _OF_THE_TARGET = {
 }
 _OF_FOLDS = {
     "key_type": ["text", "integer", "int"],
-    "folds": [2, 3, 20, 3.0, 1, 21, "5", True],
+    "folds": [2, 3, 7, 10, 19, 20, 3.0, 1, 21, "5", True],
     "seed": [0, 7, 2**63 - 1, 2**63, -1, 1.5],
 }
 _OF_TIME = {
