@@ -7,7 +7,7 @@ with the SQL. `data` maps each column's name to its values; under `train_where`,
 from sqlte.reference.holdouts import apply, encode, fitted
 from sqlte.reference.losses import tune
 from sqlte.reference.plain import smoothed_target_encode
-from sqlte.reference.rows import Contributions, folds, integer_hash, text_hash, times
+from sqlte.reference.rows import Contributions, folds, instant, integer_hash, text_hash, times
 from sqlte.reference.visible import information_value
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "fitted",
     "folds",
     "information_value",
+    "instant",
     "integer_hash",
     "smoothed_target_encode",
     "text_hash",

@@ -46,8 +46,8 @@ def folds(spec: Spec, data: Data) -> list[int | None]:
 def times(spec: Spec, data: Data) -> tuple[list[Any], list[Any]]:
     """Each row's time, and when its label is known."""
     assert spec.time
-    asked = [_instant(value) for value in data[spec.time.name]]
-    told = [_instant(value) for value in data[spec.known_at.name]] if spec.known_at else asked
+    asked = [instant(value) for value in data[spec.time.name]]
+    told = [instant(value) for value in data[spec.known_at.name]] if spec.known_at else asked
     delay = spec.delay.amount if spec.delay else 0
     known = [None if None in pair else max(pair) + delay for pair in zip(asked, told, strict=True)]
     return [stepped(spec, time) for time in asked], [stepped(spec, time) for time in known]
@@ -60,7 +60,7 @@ def stepped(spec: Spec, time: Any) -> Any:
     return (time // int(step) if step == int(step) else math.floor(time / step)) * step
 
 
-def _instant(value: Any) -> Any:
+def instant(value: Any) -> Any:
     if isinstance(value, str):
         value = datetime.fromisoformat(value)
     if not isinstance(value, date):
