@@ -20,7 +20,7 @@ PLAIN = {"target": "y", "features": ["c"], "fold": "f"}
 TIMED = {"target": "y", "features": ["g"], "time": "tick", "delay": 0}
 PRIOR = "'{sum' ~ x ~ '} / NULLIF({n}, 0)'"
 MISTAKES = {
-    "global prior": ("mean_needs", PRIOR, PRIOR.replace("{", "{all_")),
+    "global prior": ("unhidden", "' - ' ~ hidden)", "' - ' ~ (hidden if lookup['keys'] else 0))"),
     "COUNT(*) for COUNT(y)": ("total", "(r.sqlte_y)", "(*)"),
     "a join that drops the NULL category": ("joined_select", "p.d.same", "'{0} = {1}'"),
     "a prior cut to an integer": ("mean_needs", PRIOR, "'CAST(' ~ " + PRIOR + " ~ ' AS INTEGER)'"),
@@ -76,8 +76,8 @@ def test_a_mistake_fails_parity_and_the_selftest(mistake, sqlite, break_macro):
     [
         (PLAIN | {"method": "count"}, ("count_value", ", scale]", "]"), "encode"),
         (PLAIN | {"method": "std"}, ("std_needs", "NULLIF({n}, 0)", "NULLIF({n} - 1, 0)"), "encode"),
-        (PLAIN | {"features": [{"columns": "tick", "bins": [3, 6]}]}, ('bin_of', '<', '<='), "encode"),
-        (TIMED | {"window": 3}, ("window_running", "c.event_time, c.expires", "c.event_time, -c.expires"), "encode"),
+        (PLAIN | {"features": [{"columns": "tick", "bins": [3, 6]}]}, ("category", " < ", " <= "), "encode"),
+        (TIMED | {"window": 3}, ("window_running", "c.expires DESC", "c.expires"), "encode"),
         (TIMED | {"half_life": 3}, ("doubling", "format(2)", "format(2.718)"), "apply"),
         (TIMED | {"step": 4}, ("stepped", "not p.step", "true"), "encode"),
         (TIMED | {"step": 4, "window": 8}, ("as_of_step", ") + {{", ") + 2 * {{"), "mapping"),
@@ -205,7 +205,7 @@ def test_known_at_may_read_the_target(events, break_macro):
     [
         ({"target": {"expr": "log(1 + shown)"}}, "log10", "LN({0})", "got 2.30.*, expected 1.0 for shown=9"),
         ({"train_where": "label = 'yes'"}, "exact", "{0}", "got 1, expected 0 for label='Yes'"),
-        ({"features": [{"expr": "week(day)", "name": "f"}]}, "week", "STRFTIME('%w', {0}) + 0", "expected 1[01] for day"),
+        ({"features": [{"expr": "week(day)", "name": "z"}]}, "week", "STRFTIME('%w', {0}) + 0", "expected 1[01] for day"),
     ],
 )
 def test_a_translation_with_another_meaning_is_caught(settings, form, wrong, example, sqlite, monkeypatch):
