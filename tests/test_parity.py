@@ -30,13 +30,17 @@ MISTAKES = {
 
 @pytest.fixture
 def break_macro(monkeypatch):
+    broken = []
+
     def forget():
-        vars(macros.macros).clear()
+        for name in broken:
+            vars(macros.macros).pop(name, None)
         render._cache.clear()
 
     def apply(name, old, new):
         assert old in macros._sources()[name]
         monkeypatch.setitem(macros._sources(), name, macros._sources()[name].replace(old, new))
+        broken.append(name)
         forget()
 
     yield apply
@@ -135,7 +139,9 @@ def events(request, tmp_path):
     else:
         with servers.started("sqlite") as connection:
             connection.execute("CREATE TABLE events (id INTEGER, c TEXT, y INTEGER, shown TEXT, clicked_at TEXT)")
-            connection.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?)", zip(*table.to_pydict().values(), strict=True))
+            connection.executemany(
+                "INSERT INTO events VALUES (?, ?, ?, ?, ?)", zip(*table.to_pydict().values(), strict=True)
+            )
             yield "events", connection
 
 
@@ -205,7 +211,12 @@ def test_known_at_may_read_the_target(events, break_macro):
     [
         ({"target": {"expr": "log(1 + shown)"}}, "log10", "LN({0})", "got 2.30.*, expected 1.0 for shown=9"),
         ({"train_where": "label = 'yes'"}, "exact", "{0}", "got 1, expected 0 for label='Yes'"),
-        ({"features": [{"expr": "week(day)", "name": "z"}]}, "week", "STRFTIME('%w', {0}) + 0", "expected 1[01] for day"),
+        (
+            {"features": [{"expr": "week(day)", "name": "z"}]},
+            "week",
+            "STRFTIME('%w', {0}) + 0",
+            "expected 1[01] for day",
+        ),
     ],
 )
 def test_a_translation_with_another_meaning_is_caught(settings, form, wrong, example, sqlite, monkeypatch):
