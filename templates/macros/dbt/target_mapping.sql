@@ -4,6 +4,6 @@
     {%- do sqlte.refuse('target_mapping takes a relation or sums, one of the two') -%}
   {%- endif -%}
   {%- set p = sqlte.one_feature(sqlte.plan('mapping', sums if relation is none else relation, kwargs), feature) -%}
-  {%- do sqlte.check_beside(p, ['n', p.features[0].name ~ '_prior'] + (['as_of'] if p.as_of or p.step else [])) -%}
+  {%- do sqlte.check_mapping(p) -%}
   {{ sqlte.mapping_query(p if sums is none else sqlte.from_sums(p, [sums])) }}
 {%- endmacro %}

@@ -32,7 +32,7 @@
 
 
 {% macro label_text(label) %}
-  {{ return(label if label is string else label | string | lower) }}
+  {{ return(label if label is string else sqlte.as_written(label)) }}
 {% endmacro %}
 
 

@@ -22,11 +22,22 @@
 {% endmacro %}
 
 
+{#- A number or a boolean as Python writes it. Fusion starts to use exponents later, and does not pad them. -#}
+{% macro as_written(value) %}
+  {% set text = '' ~ value | tojson %}
+  {% set small = modules.re.match('(-?)0\\.0000([1-9])([0-9]*)$', text) %}
+  {% if small %}
+    {{ return(small.group(1) ~ (small.group(2) ~ '.' ~ small.group(3)).rstrip('.') ~ 'e-05') }}
+  {% endif %}
+  {{ return(modules.re.sub('e-([0-9])$', 'e-0\\1', text)) }}
+{% endmacro %}
+
+
 {% macro number_text(value) %}
-  {% if value == value | int and value | abs < 9223372036854775807 %}
+  {% if value == value | int and value | int | abs < 9223372036854775807 %}
     {{ return(value | int | string) }}
   {% endif %}
-  {{ return(('' ~ value | tojson).replace('e-0', 'e-')) }}
+  {{ return(sqlte.as_written(value).replace('e-0', 'e-')) }}
 {% endmacro %}
 
 

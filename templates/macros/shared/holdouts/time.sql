@@ -77,7 +77,7 @@
     {%- endfor %}
     {{ sqlte.stepped(p, sqlte.instant(p, p.scored_time)) }},
     0
-  FROM {{ p.scored }} AS t
+  FROM {{ p.scored }} AS t{{ p.joins }}
   {%- endif %}
   {%- endset %}
   {% set comment = 'each row asks at its time (arrives = 0), and each label arrives when it is known (arrives = 1)' %}
