@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -70,3 +71,42 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(sqlte_cli, flags):
     classes = [attributes.get("class") for _, attributes in page.tags]
     assert "lowest" in classes
     assert ("woe" in classes) == (flags != "--target line")
+
+
+@pytest.fixture
+def drifting(sqlte_cli):
+    """Each machine's rate holds for 50 ticks, and `noise` has 300 levels that say nothing."""
+    rng = np.random.default_rng(0)
+    tick, machine = np.arange(1500), rng.integers(2, size=1500)
+    y = (rng.random(1500) < rng.random((2, 30))[machine, tick // 50]).astype(int)
+    rows = {"tick": tick, "machine": machine, "noise": rng.integers(300, size=1500), "y": y}
+    pd.DataFrame(rows).to_csv("rows.csv", index=False)
+
+
+def test_the_report_shows_that_information_value_is_no_gain(sqlte_cli, drifting):
+    Path("spec.yml").write_text("target: y\nfeatures: [noise, {columns: tick, bins: [50, 100], method: [mean, count]}]")
+    sqlte_cli("tune rows.csv --spec spec.yml --report report.html")
+    rows = re.findall(r"<tr><td><a.*?</tr>", Path("report.html").read_text("utf-8"), re.DOTALL)
+    noise, binned = (re.findall(r"<td>([-\d.]+)%?</td>", row) for row in rows)
+    assert float(noise[2]) > 0.5
+    assert float(noise[3]) < 0.1
+    assert binned[0] == "3"
+
+
+def test_lists_get_a_best_horizon_and_one_m(sqlte_cli, drifting):
+    Path("spec.yml").write_text(
+        "target: y\ntime: tick\ndelay: 0\nfeatures:\n"
+        "  - {columns: noise, method: count}\n"
+        "  - {columns: machine, name: m, method: [mean, woe], window: [30, 600, all]}\n"
+        "  - {columns: machine, method: [mean, std], half_life: [10, 300]}\n"
+    )
+    done = sqlte_cli("tune rows.csv --spec spec.yml --grid 0,3,1000 --write-spec tuned.yml --report report.html")
+    assert set(re.findall(r"Its (\S+), (\w+), is the best", done.stdout)) == {("window", "30"), ("half-life", "10")}
+    before, after = (sqlte.Encoder.from_yaml(name).spec for name in ("spec.yml", "tuned.yml"))
+    assert after.outputs() == before.outputs()
+    assert {(each.method, each.smoothing) for each in after.features} == {
+        ("count", None),
+        ("mean", 3),
+        ("woe", 0.5),
+        ("std", 3),
+    }
