@@ -74,7 +74,18 @@ def test_keys_keep_their_types_and_are_found_from_text(keys):
 
 
 @pytest.mark.parametrize(
-    "name", ["auto", "auto, offset, weight", "classes", "trials", "parents", "woe, weight", "numeric time", "zones"]
+    "name",
+    [
+        "auto",
+        "auto, offset, weight",
+        "count, std",
+        "classes",
+        "trials",
+        "parents",
+        "woe, weight",
+        "numeric time",
+        "zones",
+    ],
 )
 def test_updates_equal_a_refit(name):
     settings, frame = sample.SPECS[name], sample.frame()
@@ -82,7 +93,8 @@ def test_updates_equal_a_refit(name):
     for batch in (frame[50:52], frame[52:]):
         sqlte.Model.load("model").update(batch).save("model")
     model = pickle.loads(pickle.dumps(sqlte.Model.load("model")))
-    assert_close(model.apply(frame), sample.expected(settings, new=DATA))
+    new = frame.select([column.name for column in model.spec.categories])
+    assert_close(model.apply(new), sample.expected(settings, new=new.to_pydict()))
     assert [batch.rows for batch in model.batches] == [50, 2, 38]
 
 

@@ -16,6 +16,7 @@ import sqlte
 from sqlte.run.sources.frame import LARGE
 from tests.support import sample
 from tests.support.sample import assert_close
+from tests.support.servers import EMBEDDED
 
 # Each column's kind, the values that train, and values that only new rows have.
 POOLS = {
@@ -158,3 +159,40 @@ def test_an_export_holds_each_category_once_as_json_would_spell_it(route, models
         keys = json.loads(json.dumps(TRAIN[name][1], default=str))
         assert len(rows) == len(set(keys))
         assert [exported[key] for key in keys] == pytest.approx(wanted[f"{name}_te"])
+
+
+@pytest.mark.parametrize(("first", "second"), list(zip(ROUTES, ROUTES[5:] + ROUTES[:5], strict=True)))
+def test_rows_are_scored_from_training_rows_in_another_form(first, second, models, training, scored):
+    def score(model):
+        return as_lists(sqlte.Encoder(**model.settings).apply(scored[second], train=training[first]).run())
+
+    assert sum(agrees(model, score) for model in models["arrow"]) >= 1
+
+
+def in_order(result):
+    return pa.table(result).sort_by("row_id").to_pydict()
+
+
+@pytest.fixture(scope="module")
+def new_table(engine):
+    return engine.load(NEW)
+
+
+@pytest.mark.parametrize("route", ["arrow", "csv from pandas"])
+def test_the_sql_of_a_model_scores_an_engines_table(route, engine, new_table, models):
+    def score(model):
+        return in_order(engine.database.arrow(model.sql(new_table, engine.dialect)))
+
+    assert [agrees(model, score) for model in models[route][:2]] == [True, True]
+
+
+def test_a_model_of_an_engines_table_scores_a_file(engine, new_table, scored):
+    table = engine.load(TRAIN)
+    features = [*FEATURE_SETS[0], *LOSSY] if engine.name in EMBEDDED else ["single", ["flag", "day"], "code"]
+    first, second = ({"query": f"SELECT * FROM {table} WHERE row_id {rows} 20"} for rows in ("<", ">="))
+    model = sqlte.Encoder("y", features).fit(first, **engine.on).update(second, **engine.on)
+    wanted = sample.expected(model.settings, lists(TRAIN), lists(NEW))
+    assert_close(model.apply(scored["csv"]), wanted)
+    assert_close(in_order(engine.database.collected(model.apply(new_table, **engine.on))), wanted)
+    with pytest.raises(sqlte.Error, match="already in the model"):
+        model.update(second, **engine.on)

@@ -1,32 +1,66 @@
-"""Scoring one frame or file with the training rows of another."""
+"""Plans that score a frame or a file, from a model's sums or from the training rows of another."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
+import pyarrow as pa
+
+from sqlte.model import matching
+from sqlte.model.keys import Keys
+from sqlte.model.matching import Recoding
+from sqlte.model.sums import Sums
 from sqlte.run import job
 from sqlte.run.binding import Binding
 from sqlte.run.sources.local import LocalSource
 from sqlte.spec import Spec
 from sqlte.sql import plan
+from sqlte.sql.render import from_sums
+
+
+def over_sums(binding: Binding, sums: Sums) -> plan.Plan:
+    matched = sums
+    for column in binding.spec.categories:
+        if not column.bins:
+            matched = matched.recoded(column, _match(binding, sums.keys(column)))
+    relations = matched.registered(cast(LocalSource, binding.source).connection)
+    return from_sums(binding.plan(), list(relations.values()))
 
 
 @contextmanager
 def between(spec: Spec, rows: Any, train: Any) -> Iterator[tuple[Binding, plan.Plan]]:
-    """The rows' binding, and the plan that scores them."""
+    """The rows' binding, and the plan that scores them. What the settings read of `train` is held in memory."""
     with job.bound(spec, "train", train) as trained, job.bound(trained.spec, "apply", rows) as binding:
         binding.require_time()
-        read = [*trained.categories.values(), *trained.roles.values()]
-        names = {sql: f"c{position}" for position, sql in enumerate(read)}
-        selected = ", ".join(f"{sql} AS {name}" for sql, name in names.items())
-        assert isinstance(binding.source, LocalSource)
-        history = trained.source.arrow(f"SELECT {selected} FROM {trained.source.relation} AS t")
-        binding.source.connection.register("sqlte_history", history)
-        for column, sql in trained.categories.items():
-            job.check_same_kind(binding, column, trained.source, sql)
-        trained.categories = {column: f"t.{names[sql]}" for column, sql in trained.categories.items()}
-        trained.roles = {role: f"t.{names[sql]}" for role, sql in trained.roles.items()}
-        query = trained.plan(source="sqlte_history", scored=binding.source.relation, scored_time=binding.scored_time)
+        names = {column: f"category{position}" for position, column in enumerate(spec.categories)}
+        read = {name: trained.categories[column] for column, name in names.items()} | trained.roles
+        selected = ", ".join(f"{sql} AS sqlte_{name}" for name, sql in read.items())
+        found = trained.source.arrow(f"SELECT {selected} FROM {trained.source.relation} AS t")
+        history = dict(zip(found.column_names, found.columns, strict=True))
+        trained.categories = {column: f"t.sqlte_{name}" for column, name in names.items()}
+        trained.roles = {role: f"t.sqlte_{role}" for role in trained.roles}
+
+        connection, relation = cast(LocalSource, binding.source).connection, "sqlte_history"
+        for column, name in names.items():
+            if column.bins:
+                continue
+            values = history[f"sqlte_{name}"] = matching.as_stored(history[f"sqlte_{name}"])
+            if recoding := _match(binding, Keys(column, matching.distinct(values))):
+                relation, trained.categories[column] = recoding.over(connection, relation, trained.categories[column])
+        connection.register("sqlte_history", pa.table(history))
+
+        query = trained.plan(scored=binding.source.relation, scored_time=binding.scored_time) | {"source": relation}
         for column, spelled in zip(spec.categories, query["columns"], strict=True):
             spelled["scored"] = binding.categories[column]
         yield binding, query
+
+
+def _match(binding: Binding, keys: Keys) -> Recoding | None:
+    """Make the binding read one category as the trained keys that it finds. Returns any change to those."""
+    source, column = cast(LocalSource, binding.source), keys.column
+    sql = matching.comparable(source, binding.categories[column], column.place)
+    match = matching.match_source(keys, source, sql)
+    if match.given:
+        source.relation, sql = match.given.over(source.connection, source.relation, sql)
+    binding.categories[column] = sql
+    return match.trained

@@ -43,17 +43,18 @@ class Spellings:
         from_text = {each: _DOUBTFUL if len(fitting.get(each, ())) > 1 else self._found(str(each)) for each in finite}
         from_number = {each: self._found(each) for each in finite}
         from_number = {each: key for each, key in from_number.items() if key is _DOUBTFUL or key != from_text[each]}
-        gap = self._found(None)
+        gap, words, takes = self._found(None), self._words(), self._takes()
         return {
             "gap": None if gap is _DOUBTFUL else self.label(gap),
-            "words": self._words(),
+            "words": words,
             "numbers": self._aliases(from_text),
             "typed_numbers": self._aliases(from_number),
             "doubtful": [str(number) for number, key in from_text.items() if key is _DOUBTFUL],
             "typed_doubtful": [str(number) for number, key in from_number.items() if key is _DOUBTFUL],
             "has_numbers": bool(numbers),
             "has_ids": len(exact) < len(numbers),
-            "takes": self._takes(),
+            "only_words": takes == "words" and gap is not _DOUBTFUL and None not in dict(words),
+            "takes": takes,
         }
 
     def _found(self, value: Any) -> Any:
@@ -96,7 +97,8 @@ class Spellings:
         known = keys.index(among_text=False).keys
         if times := [key for each, alike in known.items() if meaning.family(each) == "times" for key in alike]:
             return "text or dates" if all(len(key) == len("2024-03-31") for key in times) else "text"
-        return "any" if "numbers" in keys.index(among_text=False).families else "words"
+        has_words = any(key not in (None, "", *meaning.MISSING_WORDS) for key in keys.array.to_pylist())
+        return "words" if has_words and "numbers" not in keys.index(among_text=False).families else "any"
 
 
 def _interval_spellings(text: str) -> list[str]:

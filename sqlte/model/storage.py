@@ -6,7 +6,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import astuple
 from typing import Any
 
 import duckdb
@@ -23,12 +22,12 @@ from sqlte.sql.render import sums_columns, sums_table
 FORMAT = 2
 Stamp = tuple[int, int, int]
 
-# Times are JSON numbers, since a double would round microseconds and an integer fractions.
-_BATCHES = "name VARCHAR, row_count BIGINT, fingerprint VARCHAR, labels VARCHAR[], newest JSON, known JSON"
+# Times are JSON, since a double would round microseconds and an integer fractions.
+_BATCHES = "name VARCHAR, row_count BIGINT, fingerprint VARCHAR, labels VARCHAR[], times JSON"
 
 
 def table_names(spec: Spec) -> list[str]:
-    return [sums_table("model", spec, position) for position in range(len(spec.features))]
+    return [sums_table("model", spec, position) for position in range(len(spec.groups))]
 
 
 def stamp(path: str) -> Stamp | None:
@@ -82,7 +81,7 @@ def _write(path: str, settings: dict[str, Any], tables: Sequence[pa.Table], batc
         connection.execute("CREATE TABLE sqlte_model (format INTEGER, settings VARCHAR)")
         connection.execute("INSERT INTO sqlte_model VALUES (?, ?)", [FORMAT, json.dumps(settings)])
         connection.execute(f"CREATE TABLE sqlte_batches ({_BATCHES})")
-        rows = [(*facts, json.dumps(newest), json.dumps(known)) for *facts, newest, known in map(astuple, batches)]
+        rows = map(_row, batches)
         columns = {f"column{i}": column for i, column in enumerate(zip(*rows, strict=True))}
         connection.from_arrow(pa.table(columns)).insert_into("sqlte_batches")
         for name, table in zip(table_names(parse(settings, stored=True)), tables, strict=True):
@@ -130,19 +129,20 @@ def _read(connection: duck.Connection) -> tuple[dict[str, Any], list[pa.Table], 
     settings = _settings(connection)
     spec = parse(settings, stored=True)
     tables = [connection.table(name).to_arrow_table() for name in table_names(spec)]
-    for feature, table in zip(spec.features, tables, strict=True):
+    for (feature, *_), table in zip(spec.groups.values(), tables, strict=True):
         if table.column_names != sums_columns(spec, feature):
             raise Error(f"the sums of {feature.name} have the columns {listed(table.column_names)}")
     return settings, tables, [_batch(*row) for row in connection.execute("FROM sqlte_batches").fetchall()]
 
 
-def _batch(
-    name: str | None, rows: int, fingerprint: str | None, labels: Any = None, newest: str = "null", known: str = "null"
-) -> Batch:
+def _row(batch: Batch) -> tuple[Any, ...]:
+    times = {"newest": batch.newest, "known": batch.known, "temporal": batch.temporal}
+    return batch.name, batch.rows, batch.fingerprint, batch.labels, json.dumps(times)
+
+
+def _batch(name: str | None, rows: int, fingerprint: str | None, labels: Any = None, times: str = "{}") -> Batch:
     """Format 1 has only the first three columns."""
-    return Batch(
-        name, rows, fingerprint, None if labels is None else tuple(labels), json.loads(newest), json.loads(known)
-    )
+    return Batch(name, rows, fingerprint, None if labels is None else tuple(labels), **json.loads(times))
 
 
 def to_bytes(table: pa.Table) -> bytes:

@@ -9,6 +9,7 @@ from sqlte.errors import Error, first_line, listed
 from sqlte.model import matching
 from sqlte.model.keys import Keys
 from sqlte.model.matching import Recoding
+from sqlte.run import duck
 from sqlte.spec import Column, Spec
 from sqlte.sql.render import sums_columns
 
@@ -16,24 +17,31 @@ _COUNTS = ("sqlte_count", "sqlte_invalid")
 
 
 class Sums:
-    """`tables` has one table for each feature, with the rows of all batches. It is never changed."""
+    """`tables` has a table for each of the spec's groups, with the rows of all batches. It is never changed."""
 
     def __init__(self, spec: Spec, tables: Sequence[pa.Table]) -> None:
         self.spec, self.tables = spec, list(tables)
+        self.columns = [features[0].key for features in spec.groups.values()]  # of each table
         self._keys: dict[Column, Keys] = {}
 
     @classmethod
     def fetched(cls, spec: Spec, tables: Sequence[pa.Table]) -> "Sums":
         """From the tables as any engine gives them."""
         tidy = []
-        for feature, table in zip(spec.features, tables, strict=True):
+        for (feature, *_), table in zip(spec.groups.values(), tables, strict=True):
             found = {name.lower(): table[name] for name in table.column_names}
             wanted, keys = sums_columns(spec, feature), {column.name for column in feature.key}
             if missing := [name for name in wanted if name.lower() not in found]:
                 raise Error(f"the sums have no {listed(missing)}; use the settings that they were fitted with")
-            columns = {name: found[name.lower()] for name in wanted}
-            tidy.append(pa.table({name: _typed(name, column, name in keys) for name, column in columns.items()}))
+            tidy.append(pa.table({name: _typed(name, found[name.lower()], name in keys) for name in wanted}))
         return cls(spec, tidy)
+
+    def registered(self, connection: duck.Connection) -> dict[str, str]:
+        """The relation of each group's table, by the group's name."""
+        relations = {group: f"sqlte_sums{position}" for position, group in enumerate(self.spec.groups, 1)}
+        for relation, table in zip(relations.values(), self.tables, strict=True):
+            connection.register(relation, table)
+        return relations
 
     def keys(self, column: Column) -> Keys:
         if column not in self._keys:
@@ -55,7 +63,7 @@ class Sums:
             match = matching.match(self.keys(column), batch.keys(column).array, adding=True)
             old, batch = old.recoded(column, match.trained), batch.recoded(column, match.given)
         pairs = zip(old.tables, batch.tables, strict=True)
-        return Sums(self.spec, [pa.concat_tables([table, new.cast(table.schema)]) for table, new in pairs])
+        return Sums(self.spec, [pa.concat_tables(pair, promote_options="permissive") for pair in pairs])
 
     def without(self, batch: str) -> "Sums":
         others = (pc.field("sqlte_batch") != batch) | pc.field("sqlte_batch").is_null()
@@ -72,13 +80,29 @@ class Sums:
     def is_trained(self) -> bool:
         return any(pc.sum(table["sqlte_n"]).as_py() for table in self.tables)
 
+    def categories(self) -> dict[str, int]:
+        """For each feature, how many categories have a training row."""
+        counts = {}
+        with duck.session() as connection:
+            for (group, relation), columns in zip(self.registered(connection).items(), self.columns, strict=True):
+                query = f"SELECT COUNT(*) FROM {trained_keys(relation, columns)}"
+                [(counts[group],)] = connection.execute(query).fetchall()
+        return {feature.name: counts[feature.group] for feature in self.spec.features}
+
     def _holding(self, column: Column) -> list[int]:
-        return [at for at, feature in enumerate(self.spec.features) if column in feature.key]
+        return [at for at, columns in enumerate(self.columns) if column in columns]
+
+
+def trained_keys(relation: str, columns: Sequence[Column]) -> str:
+    """The categories with a training row in a relation of sums, as a subquery."""
+    names = ", ".join(duck.name(column.name) for column in columns)
+    return f"(SELECT DISTINCT {names} FROM {relation} WHERE sqlte_n > 0)"
 
 
 def _typed(name: str, column: pa.ChunkedArray, is_key: bool) -> pa.ChunkedArray:
-    if is_key:
-        return matching.as_stored(column)
+    if is_key or name == "sqlte_step":
+        stored = matching.as_stored(column)
+        return stored if is_key or pa.types.is_floating(stored.type) else stored.cast(pa.int64())
     try:
         if name == "sqlte_batch":
             return column.cast(pa.string())

@@ -1,0 +1,91 @@
+"""The times that a model's sums can answer for."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlte.errors import Error, shown
+from sqlte.model import meaning
+from sqlte.model.batches import Batch
+from sqlte.spec import Spec, values
+from sqlte.spec.types import Instant
+
+_EPOCH, _MICROSECOND = datetime(1970, 1, 1), timedelta(microseconds=1)
+
+
+def settled(spec: Spec, batches: Sequence[Batch]) -> Spec:
+    """The settings, knowing from the training rows whether times are dates or plain numbers."""
+    seen = next((batch.temporal for batch in batches if batch.temporal is not None), None)
+    if None not in (seen, spec.temporal) and seen != spec.temporal:
+        raise Error(f"the model's times are {_kind(seen)}, so its durations and as_of must be too", "time")
+    return spec if seen is None else replace(spec, temporal=seen)
+
+
+def earliest_row(spec: Spec, batches: Sequence[Batch]) -> float | None:
+    """Without `step` a model holds one total, which rows before this time may not see."""
+    if spec.step or spec.as_of:
+        return None
+    return max((batch.newest for batch in batches if batch.newest is not None), default=None)
+
+
+def too_early(spec: Spec, found: float, earliest: float) -> Error:
+    problem = f"a row's time, {written(spec, found)}, is before the newest training row's, {written(spec, earliest)}"
+    return Error(f"{problem}, so it would see its future; score later rows, or fit with step, such as 1d", "time")
+
+
+def as_of(spec: Spec, batches: Sequence[Batch], given: Any) -> Spec:
+    """The settings that score all rows at one time, if one is given."""
+    if given is None:
+        return spec
+    if not spec.time:
+        raise Error("the model was fitted without time, so it has no history; remove it", "as_of")
+    instant = values.instant(values.plain(given, "as_of"), "as_of")
+    if None not in (instant.temporal, spec.temporal) and instant.temporal != spec.temporal:
+        raise Error(f"the model's times are {_kind(spec.temporal)}, and {shown(instant.text)} is not", "as_of")
+    spec = replace(spec, temporal=instant.temporal) if spec.temporal is None else spec
+    if not spec.step:
+        _check_total_holds(spec, batches, instant)
+    return replace(spec, as_of=instant)
+
+
+def _check_total_holds(spec: Spec, batches: Sequence[Batch], instant: Instant) -> None:
+    """One total serves those times at which all its labels are known, and no other label is."""
+    fix = "fit with step, such as 1d, to score at any time"
+    if instant.expr:
+        raise Error(f"a model without step needs a fixed time, not an expression; {fix}", "as_of")
+    amount = now() if instant.amount is None else instant.amount
+    if (fitted := spec.as_of) and fitted.amount is not None and amount != fitted.amount:
+        raise Error(f"the model holds one total, as of {fitted.text}; {fix}", "as_of")
+    ends = [end for batch in batches for end in (batch.known, batch.newest) if end is not None]
+    if ends and amount <= max(ends):
+        raise Error(f"the model holds one total, with labels known up to {written(spec, max(ends))}; {fix}", "as_of")
+
+
+def now() -> int:
+    return time.time_ns() // 1000
+
+
+def amount_of(spec: Spec, value: Any) -> float | None:
+    """A row's time as microseconds since 1970, or as the plain number."""
+    found = value if type(value) in (datetime, int) else meaning.plain(value)
+    if isinstance(found, str):
+        is_month = len(found) == len("2024-03") and found[4] == "-"
+        found = meaning.spelled(found + "-01" * is_month, among_text=False)
+    if (found := meaning.stands_for(found)) is None:
+        return None
+    if isinstance(found, datetime) and spec.temporal is not False:
+        return (found - _EPOCH) // _MICROSECOND
+    if isinstance(found, int | float) and not spec.temporal and abs(found) != float("inf"):
+        return found
+    fix = "a datetime, a date or ISO text" if spec.temporal else "a number"
+    raise Error(f"{shown(value)} is not one of the model's times; give {fix}", "time")
+
+
+def written(spec: Spec, amount: float) -> str:
+    return meaning.written(_EPOCH + amount * _MICROSECOND if spec.temporal else meaning.stands_for(amount))
+
+
+def _kind(temporal: bool | None) -> str:
+    return "dates or timestamps" if temporal else "plain numbers"

@@ -1,0 +1,95 @@
+"""A model's SQL: its values can be read off it, and on a column of any type it is right or it fails."""
+
+import re
+from datetime import date
+
+import pyarrow as pa
+import pytest
+
+import sqlte
+from sqlte.sql.dialects import DIALECTS
+from tests.support import sample
+from tests.support.sample import assert_close
+from tests.support.servers import EMBEDDED
+
+FIRST, SECOND, PRIOR = 0.625, 0.125, 0.375
+DAYS = [date(2024, 1, 1), date(2024, 1, 2)]
+
+# The keys of a model, and a column that it scores.
+MATCHED = [
+    (["True", "False"], ("boolean", [True, False, None]), [FIRST, SECOND, PRIOR]),
+    (["1.0", "NA"], ("integer", [1, None, 2]), [FIRST, SECOND, PRIOR]),
+    (["02108", "7.50"], ("double", [2108.0, 7.5, 7.0]), [FIRST, SECOND, PRIOR]),
+    (["412", "0413"], ("text", ["412.0", "0413", "0412"]), [FIRST, SECOND, PRIOR]),
+    (["1", "1.0"], ("text", ["1", "1.0", "2"]), [FIRST, SECOND, PRIOR]),
+    (["a", None], ("text", ["a", "N/A", "a "]), [FIRST, SECOND, PRIOR]),
+    ([True, False], ("text", ["TRUE", "0", "NA"]), [FIRST, SECOND, PRIOR]),
+    ([2**60, 2**60 + 1], ("integer", [2**60, 2**60 + 1, 2**60 + 2]), [FIRST, SECOND, PRIOR]),
+    (DAYS, ("text", ["2024-01-01", "2024-01-02", None]), [FIRST, SECOND, PRIOR]),
+    (["(0, 10]", "(10, 20]"], ("text", ["(0.0, 10.0]", "(10, 20]", "(0, 20]"]), [FIRST, SECOND, PRIOR]),
+]
+UNMATCHED = [
+    (["yes", "no"], ("integer", [1])),
+    (["412", "0412"], ("integer", [412])),
+    ([1, 2], ("text", ["x"])),
+    (["NA", "N/A"], ("text", ["a", None])),
+    (["1", "1.0"], ("text", ["1.00"])),
+]
+
+
+def fitted(columns):
+    keys = {name: pa.array(pair).take([0] * 4 + [1] * 4) for name, pair in columns.items()}
+    return sqlte.Encoder("y", list(columns), smoothing=2).fit(pa.table(keys | {"y": [1, 1, 1, 0, 0, 0, 0, 0]}))
+
+
+def scores(engine, model, columns):
+    rows = len(next(iter(columns.values()))[1])
+    table = engine.load(columns | {"row_id": ("integer", list(range(rows)))})
+    return engine.database.arrow(model.sql(table, engine.dialect)).sort_by("row_id")
+
+
+def test_a_column_of_another_type_finds_its_categories(engine):
+    model = fitted({f"c{at}": keys for at, (keys, _, _) in enumerate(MATCHED)})
+    got = scores(engine, model, {f"c{at}": column for at, (_, column, _) in enumerate(MATCHED)})
+    assert_close(got, {f"c{at}_te": wanted for at, (_, _, wanted) in enumerate(MATCHED)})
+
+
+def test_what_apply_refuses_fails(engine):
+    for keys, column in UNMATCHED if engine.name in EMBEDDED else UNMATCHED[:2]:
+        with pytest.raises(sqlte.Error, match="sqlte: c: "):
+            scores(engine, fitted({"c": keys}), {"c": column})
+
+
+def test_a_large_mapping_is_a_table_of_values(engine):
+    data = {"zip": [f"{code:05}" for code in range(150)] * 2, "g": ["a", "b", None] * 100, "y": [0, 1, 1, 1] * 75}
+    new = {"zip": ["00007", "00149", "00150", None], "g": ["b", None, "a", "z"]}
+    model = sqlte.Encoder("y", ["zip", {"columns": "zip", "parents": "g", "name": "nested"}]).fit(pa.table(data))
+    got = scores(engine, model, {"zip": ("integer", [7, 149, 150, None]), "g": ("text", new["g"])})
+    assert_close(got, sample.expected(model.settings, data, new))
+
+
+def test_a_model_by_step_scores_each_row_as_of_its_time(engine):
+    features = [{"columns": "d", "window": "2d"}, {"columns": "shown", "bins": [2], "method": "count"}]
+    model = sqlte.Encoder("y", features, time="day", delay="1d", step="1d").fit(sample.frame())
+    got = scores(engine, model, {name: sample.COLUMNS[name] for name in ("d", "shown", "day")})
+    assert_close(got, sample.expected(model.settings))
+
+
+def test_one_total_fails_on_earlier_rows(engine):
+    model = sqlte.Encoder("y", "g", time="day", delay=0).fit(sample.frame())
+    later = {"g": ("text", ["north"]), "day": ("date", [date(2024, 3, 15)])}
+    assert_close(scores(engine, model, later), sample.expected(model.settings, new={"g": ["north"]}))
+    with pytest.raises(sqlte.Error, match="would see its future"):
+        scores(engine, model, later | {"day": ("date", [date(2024, 3, 13)])})
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_scorecard_can_be_read_off_its_sql(dialect):
+    model = sqlte.Encoder("y", ["g", {"columns": "tick", "bins": [4]}], method="woe").fit(sample.frame())
+    sql = model.sql("applicants", dialect)
+    assert "SUM(" not in sql and f"{DIALECTS[dialect].ln}(" not in sql
+    assert ("JOIN" in sql) == DIALECTS[dialect].padded
+    for feature in model.spec.features:
+        for category, _, woe, *_ in (row.values() for row in model.mapping(feature.name).to_pylist()):
+            [written] = re.findall(rf"'{category or 'NULL'}'(?: THEN| AS \w+,|,) (-?[\d.]+e-?\d+)", sql)
+            assert float(written) == pytest.approx(woe)
