@@ -40,3 +40,12 @@ def store():
     rows = frame.sample(20_000, random_state=0).to_dict("records")
     model.lookup(rows[0])
     yield under("`lookup`, one row of 5 features", seconds(lambda: list(map(model.lookup, rows))) / len(rows), 20e-6)
+
+    frame = data.with_extras(data.zipf(1_000_000, "text"))
+    day = 86_400
+    features = [{"columns": name, "window": [day, 7 * day]} for name in FEATURES]
+    model = sqlte.Encoder("y", features, time="t", delay=0, step=day).fit(frame)
+    rows = frame.sample(20_000, random_state=0).assign(t=364 * day).to_dict("records")
+    model.lookup(rows[0])
+    each = seconds(lambda: list(map(model.lookup, rows))) / len(rows)
+    yield under("`lookup`, one row of 5 features with two windows each", each, 50e-6)

@@ -35,6 +35,8 @@ def test_encode_equals_the_reference_and_keeps_every_row(chosen, data, as_if_lar
 @settings(max_examples=40)
 @given(strategies.settings(), strategies.data(), strategies.data())
 def test_apply_and_lookup_equal_the_reference(chosen, data, new):
+    if "step" not in chosen:  # one total is for later rows only
+        new = {name: values for name, values in new.items() if name != "t"}
     model, wanted = sqlte.Encoder(**chosen).fit(table(data)), sample.expected(chosen, data, new)
     assert_close(model.apply(table(new)), wanted, 1e-8)
     answers = [model.lookup(row) for row in table(new).to_pylist()]

@@ -13,6 +13,8 @@ from sqlte.model import meaning
 from sqlte.model.meaning import Rounded
 from sqlte.spec import Column
 
+_LARGE = meaning.EXACT_IN_FLOAT32
+
 
 class Keys:
     """`array` holds each of a column's keys once.
@@ -30,9 +32,7 @@ class Keys:
     @cached_property
     def candidates(self) -> set[Any]:
         """The keys that something other than themselves may find."""
-        if not self.is_text:
-            return set(meaning.plain_values(self.array))
-        return set(may_spell(self.array).to_pylist())
+        return set(meaning.plain_values(may_spell(self.array) if self.is_text else self.array))
 
     def index(self, among_text: bool) -> "_Index":
         if among_text not in self._indexes:
@@ -62,11 +62,11 @@ class Keys:
             raise self.refusal(value, f"{problem}; give it as text, spelled as it was in training")
         if among_text or self.is_empty:
             return value
-        if wanted is not None and index.families and meaning.family(wanted) not in index.families:
+        if wanted is None:
+            return None
+        if meaning.family(wanted) not in index.families and (index.families or self._has_words):
             raise self._other_family(value)
-        if wanted is not None and not index.families and self._has_words:
-            raise self._other_family(value)
-        return meaning.written(wanted) if self.is_text and wanted is not None else wanted
+        return meaning.written(wanted) if self.is_text else wanted
 
     def refusal(self, value: Any, reason: str) -> Error:
         problem = f"{shown(value)} in {shown(self.column.name)} cannot be matched with the trained categories"
@@ -99,14 +99,14 @@ class _Index:
 
     def __init__(self, keys: set[Any], among_text: bool) -> None:
         found = defaultdict(list)
-        self.large_exact: list[int] = []
+        self.large_exact: list[float] = []
         self.large_rounded: list[float] = []
         for key in keys:
             stands_for = meaning.spelled(key, among_text) if isinstance(key, str) else meaning.stands_for(key)
             found[stands_for].append(key)
             if isinstance(stands_for, Rounded):
                 self.large_rounded.append(stands_for)
-            elif isinstance(stands_for, int) and not isinstance(key, float) and abs(stands_for) >= 2**24:
+            elif isinstance(stands_for, int) and not isinstance(key, float) and abs(stands_for) >= _LARGE:
                 self.large_exact.append(stands_for)
         self.keys: dict[Any, list[Any]] = dict(found)
         self.families = {meaning.family(each) for each in found if each is not None}

@@ -81,7 +81,7 @@ def match_source(keys: Keys, source: LocalSource, sql: str) -> Match:
     kind = source.kind(sql, keys.column.place)
     if kind == "integer" and pa.types.is_integer(keys.array.type):
         return Match()
-    if kind == "text" and keys.is_text and not len(may_spell(keys.array)):
+    if kind == "text" and keys.is_text and not keys.candidates:
         return Match()
     return match(keys, values_in(source, sql))
 

@@ -1,7 +1,7 @@
 """A fitted model."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple
 from typing import Any
 
@@ -26,6 +26,8 @@ class Model:
     `summary` describes the rows of the last `fit` or `update`; `batches` lists all that were added.
     Wherever `as_of` is given, all rows are scored at that one time.
     """
+
+    _lookup: Lookup | None
 
     def __init__(self, settings: dict[str, Any], tables: Sequence[pa.Table], batches: Sequence[Batch]) -> None:
         self.settings, self.spec = settings, parse(settings, stored=True)
@@ -183,7 +185,7 @@ class Model:
 
     def _hold(self, sums: Sums, batches: Sequence[Batch]) -> None:
         self.spec, self.sums, self.batches = times.settled(self.spec, batches), sums, list(batches)
-        self._lookup: Callable[[Mapping[str, Any]], dict[str, float | None]] | None = None
+        self._lookup = None
 
     def _names(self) -> list[str]:
         return [batch.name for batch in self.batches if batch.name is not None]

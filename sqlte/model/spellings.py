@@ -14,8 +14,8 @@ from sqlte.model import meaning
 from sqlte.model.keys import Keys
 from sqlte.spec import values
 
-_READABLE = (pa.types.is_string, pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
-_READABLE += (pa.types.is_boolean, pa.types.is_date)
+_READABLE = [pa.types.is_string, pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal]
+_READABLE += [pa.types.is_boolean, pa.types.is_date]
 _DOUBTFUL = object()
 
 
@@ -76,7 +76,7 @@ class Spellings:
             words += [*meaning.MISSING_WORDS, *([] if keys.is_text else [""])]
         words += [word for word, number in meaning.BOOLEAN_WORDS.items() if number in known]
         words += [end for key in known if isinstance(key, str) for end in _interval_spellings(key)]
-        grouped = defaultdict(list)
+        grouped: dict[str | None, list[str]] = defaultdict(list)
         for word in dict.fromkeys(words):
             if (key := self._found(word)) is _DOUBTFUL:
                 grouped[None].append(word)
