@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from sqlte.errors import Error
 from sqlte.inputs import as_file, is_table
 from sqlte.spec import Spec
-from sqlte.sql import dialects, guards, plan, text
+from sqlte.sql import dialects, guards, plan, stages, text
 from sqlte.sql.dialects import Dialect
 from sqlte.sql.render import check_mapping, render
 
@@ -29,10 +29,14 @@ class Query:
     def __init__(self, spec: Spec, data: Any) -> None:
         self.spec, self.data = spec, data
 
-    def sql(self, dialect: str = "duckdb", into: str | None = None) -> str:
-        """The query's text, or with `into` that of a CREATE TABLE. A table needs no connection for this."""
+    def sql(self, dialect: str = "duckdb", into: str | None = None, staged: bool = False) -> str:
+        """The query's text, or with `into` that of a CREATE TABLE. A table needs no connection for this.
+
+        With `staged` it is a script, which writes its steps as tables and drops them at its end.
+        """
         found = dialects.find(dialect)
-        return render(self.macro, self._printable(found) | {"into": into and text.relation(found, into)})
+        query = self._printable(found) | {"into": into and text.relation(found, into)}
+        return str(stages.script(self.macro, query, found)) if staged else render(self.macro, query)
 
     def run(self, connection: Any = None, dialect: str | None = None) -> Any:
         """The result: for a frame the same kind of frame, on Spark a DataFrame, otherwise an Arrow table.
@@ -45,17 +49,25 @@ class Query:
             self.summary = binding.summary
             return job.result(binding, self.macro, query)
 
-    def create(self, connection: Any, table: str, dialect: str | None = None, replace: bool = False) -> "Summary":
-        """Keep the result as a new table on the connection, and commit. No row leaves the database."""
+    def create(self, connection: Any, table: str, dialect: str | None = None, replace: bool = False, staged: bool | None = None) -> "Summary":
+        """Keep the result as a new table on the connection, and commit. No row leaves the database.
+
+        It works in stages where the engine gains by that, unless `staged` says otherwise.
+        """
+        from sqlte.run import staged as running
         from sqlte.run.database import Database
 
         if connection is None:
             raise Error("create needs the connection to create the table on; for a file, use write", "connection")
         with Database(connection, dialect) as database, self._bound(database, None) as (binding, query):
+            if staged is None:
+                staged = database.dialect.prefers_stages and self.macro != "mapping"
 
             def build(into: str) -> None:
-                prelude = [database.dialect.prelude.rstrip(";\n")] if database.dialect.prelude else []
-                database.execute([*prelude, render(self.macro, query | {"into": into})])
+                if staged:
+                    running.create(database, binding, self.macro, query | {"into": into})
+                else:
+                    database.execute([render(self.macro, query | {"into": into})])
 
             database.create(table, build, replace, reads=[query["source"], query.get("scored", query["source"])])
             self.summary = binding.summary

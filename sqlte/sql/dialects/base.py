@@ -13,6 +13,7 @@ TEXT_TIME = "'sqlte: time holds text; cast it to a date, a timestamp or a number
 NUMBER = "'^-?((0|[1-9][0-9]*)([.][0-9]+)?|[1-9]([.][0-9]+)?[eE][-+]?[12]?[0-9]?[0-9])$'"
 SAVEPOINT = ("SAVEPOINT {0}", "ROLLBACK TO SAVEPOINT {0}", "RELEASE SAVEPOINT {0}")
 TOUCH = "UPDATE {0} SET sqlte_n = 0 WHERE sqlte_count = 0"  # changes nothing, but counts as writing
+TEMPORARY = "CREATE TEMPORARY TABLE {table} AS\n{steps}\n{select}"
 DROP_AND_RENAME = ("DROP TABLE {table}", "ALTER TABLE {draft} RENAME TO {name}")
 
 
@@ -67,6 +68,7 @@ class Dialect:
     # Numbers are equal by value, and text byte for byte. Two columns' keys may meet only if their `kind` is equal.
     key: str = "{0}"
     own_key: str = ""  # where there is one, a shorter and faster key for comparing a column only with itself
+    integer_key: str = ""  # a faster one yet, for a column that is known to hold integers
     same: str = "{0} IS NOT DISTINCT FROM {1}"
     kind: str = ""  # of a value that is not NULL: 'text', 'number', or a name for some other family
     # A value as text that compares exactly, or NULL. A boolean is 1 or 0, a date is ISO, and a number is plain decimal
@@ -118,9 +120,10 @@ class Dialect:
     row_field: str = "v.{name}"
     row_struct: bool = False
     create: str = "CREATE TABLE {table} AS\n{steps}\n{select}"
+    no_steps: str = ""  # stands for {steps} there, if it cannot do without
     insert: str = "INSERT INTO {table}\n{steps}\n{select}"
     joined: str = "{0}"  # a step, as it stands on either side of a JOIN
-    prelude: str = ""  # goes before a CREATE TABLE that sqlte runs itself
+    hashed: str = ""  # a lookup {0}, with its column {1} repeated as sqlte_hashed in a way that gets it a hash join
     regroup: bool = False  # category totals by a second GROUP BY instead of a window
     distributed: bool = False  # whether a window with no partition would gather all rows on one worker
     ordered_scan: bool = False  # whether a scan gives rows in the table's order
@@ -135,8 +138,19 @@ class Dialect:
     # {draft} and {retired} are dropped afterwards.
     swap: tuple[str, ...] = ("ALTER TABLE {table} RENAME TO {retired}", "ALTER TABLE {draft} RENAME TO {table}")
 
+    # Stages: steps that are written as tables.
+    prefers_stages: bool = False  # whether `create` is known to gain by them
+    temporary: str = ""  # like `create`, for a table that only the session sees
+    temporary_name: str = "{0}"
+    temporary_schema: bool = False  # whether it needs a schema all the same
+    reopens: bool = True  # whether one statement may mention such a table twice
+    drop_temporary: str = "DROP TABLE IF EXISTS {0}"
+    inline_index: str = ""  # on the columns {0}, after a new table's name
+    after_stage: str = ""  # for a {table} that is joined by its {columns}: gathers statistics, or makes an index
+
     # Limits.
     max_joins: int = 0  # lookups in one SELECT; more are staged
+    max_staged_joins: int = 0  # the same, for a limit that only tables can lift
     max_steps: int = 0  # the features' steps in one WITH; more are staged
     barrier: str = "{0}"  # round a stage's SELECT, keeps the engine from merging the stages again
     barrier_hint: str = ""  # before it, does the same

@@ -31,6 +31,7 @@ CLICKHOUSE = Dialect(
         "if(toTypeName({0}) LIKE '%Float%' AND toString({0}) = '-0',",
         "defaultValueOfArgumentType(assumeNotNull({0})), {0})",
     ),
+    integer_key="{0}",
     kind=lines(
         f"multiIf({_IS_TEXT}, 'text', toTypeName({{0}}) LIKE '%DateTime%', 'timestamp',",
         "toTypeName({0}) LIKE '%Date%', 'date', 'number')",
@@ -52,7 +53,7 @@ CLICKHOUSE = Dialect(
         "toFloat64({0}))",
     ),
     fetched_time="toTimeZone({0}, 'UTC')",  # its drivers hand over a time on its column's clock, without the zone
-    utc_session=("SELECT getSetting('session_timezone')", "SET session_timezone = {0}", "UTC"),
+    utc_session=("SELECT IF(timezone() = 'UTC', 'UTC', getSetting('session_timezone'))", "SET session_timezone = {0}", "UTC"),
     shadowing_aliases=True,
     fail=lines("throwIf(NOT ignore(materialize({1})),", "{0})"),
     computed_failure=False,
@@ -60,6 +61,7 @@ CLICKHOUSE = Dialect(
     row_field="tupleElement(v.cells, {position})",
     create="CREATE TABLE {table} ENGINE = MergeTree ORDER BY tuple() AS\n{steps}\n{select}",
     swap=("RENAME TABLE {table} TO {retired}, {draft} TO {table}",),
+    prefers_stages=True,
     max_bytes=262_144,
     limit_note="max_query_size is 256 KiB",
 )

@@ -1,6 +1,6 @@
 """DuckDB. TYPEOF and REPLACE_TYPE are settled when a query is planned, so other types pay nothing for them."""
 
-from sqlte.sql.dialects.base import DROP_AND_RENAME, NUMBER, Dialect, lines
+from sqlte.sql.dialects.base import DROP_AND_RENAME, NUMBER, TEMPORARY, Dialect, lines
 
 # A cast from text to text is skipped, so a column keeps its collation. Only a trip through another type drops it.
 _EXACT = "REPLACE_TYPE(REPLACE_TYPE({0}, NULL::TEXT, NULL::VARIANT), NULL::VARIANT, '' COLLATE C)"
@@ -42,6 +42,7 @@ DUCKDB = Dialect(
     begin="BEGIN",
     lock=("ALTER TABLE {0} ALTER sqlte_n DROP DEFAULT",),  # it has no locks, and an idle UPDATE is no conflict
     swap=DROP_AND_RENAME,
+    temporary=TEMPORARY,
     max_joins=50,  # planning time grows faster than the number of joins
     barrier_hint="MATERIALIZED ",
     max_name=10_000,

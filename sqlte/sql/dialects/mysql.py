@@ -1,6 +1,6 @@
 """MySQL and MariaDB. They have no TYPEOF, but numbers and times have a coercibility of 5 or more, and text less."""
 
-from sqlte.sql.dialects.base import NUMBER, SAVEPOINT, TEXT_TIME, TOUCH, Dialect, lines
+from sqlte.sql.dialects.base import NUMBER, SAVEPOINT, TEMPORARY, TEXT_TIME, TOUCH, Dialect, lines
 
 _FAIL = lines("~0 + LENGTH(CONCAT({0},", "{1} IS NULL))")  # an overflow quotes its expression
 
@@ -50,6 +50,7 @@ MYSQL = Dialect(
     concat="CONCAT({0}, {1})",
     key=f"UNHEX(SHA2({_SPELLING}, 256))",  # MariaDB can neither index nor partition long text
     own_key="UNHEX(SHA2(IF(COERCIBILITY({0}) < 5, {0}, {0} + 0), 256))",  # the sum has all of a FLOAT's digits
+    integer_key="{0}",
     same="{0} <=> {1}",
     kind=lines(
         "CASE WHEN COERCIBILITY({0}) < 5 THEN 'text' WHEN {0} LIKE '%:%' THEN 'timestamp'",
@@ -79,6 +80,12 @@ MYSQL = Dialect(
     savepoint=SAVEPOINT,
     keeps_not_null=True,
     swap=("RENAME TABLE {table} TO {retired}, {draft} TO {table}",),
+    prefers_stages=True,
+    temporary=TEMPORARY,
+    temporary_schema=True,
+    reopens=False,
+    drop_temporary="DROP TEMPORARY TABLE IF EXISTS {0}",
+    inline_index=" (INDEX ({0}))",
     max_joins=8,  # a join takes 61 tables, but the search for its order explodes long before
     max_steps=50,  # MariaDB takes 64
     barrier="{0}\nLIMIT 18446744073709551615",

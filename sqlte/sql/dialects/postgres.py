@@ -1,6 +1,6 @@
 """PostgreSQL 13 or later. Every type has a text, so that is the way from one unknown type to another."""
 
-from sqlte.sql.dialects.base import DROP_AND_RENAME, NUMBER, SAVEPOINT, TOUCH, Dialect, lines
+from sqlte.sql.dialects.base import DROP_AND_RENAME, NUMBER, SAVEPOINT, TEMPORARY, TOUCH, Dialect, lines
 
 _TYPE = "PG_TYPEOF(COALESCE({0}, NULL))"  # beside NULL, a domain gives way to its base type
 _ISO = "TO_JSONB(COALESCE({0}, NULL)) ->> 0"  # a time's plain text follows the session's DateStyle
@@ -21,6 +21,7 @@ POSTGRES = Dialect(
     text="CAST({0} AS TEXT)",
     # IS NOT DISTINCT FROM runs as a nested loop, so the key is text that is never NULL.
     key=f"COALESCE('=' || {_TEXT}, '') COLLATE \"C\"",
+    integer_key="COALESCE(CAST({0} AS TEXT), '') COLLATE \"C\"",
     same="{0} = {1}",
     kind=lines(
         f"CASE WHEN {_TYPE} IN ('int2', 'int4', 'int8', 'numeric', 'float8', 'float4', 'bool') THEN 'number'",
@@ -49,11 +50,18 @@ POSTGRES = Dialect(
         f"ELSE CAST({_ISO} AS DOUBLE PRECISION) END",
     ),
     utc_session=("SELECT CURRENT_SETTING('TimeZone')", "SET TimeZone = {0}", "UTC"),
-    # It has no statistics for a step's keys, so it would rather sort all rows for each feature than build a hash table.
-    prelude="SET LOCAL enable_mergejoin = off;\n",
+    # With no statistics for a step's keys, it would rather sort all rows for each feature than build a hash table.
+    # It takes a column that has passed through DISTINCT for one with many values.
+    hashed=(
+        "(  -- the DISTINCT changes no row, but has the planner hash them\n"
+        "  SELECT * FROM {0} AS s, LATERAL (SELECT DISTINCT s.{1} AS sqlte_hashed) AS u OFFSET 0\n)"
+    ),
     begin="BEGIN",
     lock=("LOCK TABLE {0} IN SHARE ROW EXCLUSIVE MODE", TOUCH),  # the UPDATE fails on a stale snapshot
     savepoint=SAVEPOINT,
     swap=DROP_AND_RENAME,
+    prefers_stages=True,
+    temporary=TEMPORARY,
+    after_stage="ANALYZE {table} ({columns})",
     max_name=63,
 )

@@ -1,6 +1,6 @@
 """Redshift. It has no TYPEOF, but a literal beside a column is read in the column's type, and then shows it."""
 
-from sqlte.sql.dialects.base import DROP_AND_RENAME, NUMBER, TEXT_TIME, Dialect, lines
+from sqlte.sql.dialects.base import DROP_AND_RENAME, NUMBER, TEMPORARY, TEXT_TIME, Dialect, lines
 
 _TEXT = "CAST({0} AS VARCHAR(MAX))"
 # 00010101 as text, 10101 as a number, 0001-01-01 as a date, and as a timestamp with the time of day and any offset.
@@ -67,6 +67,7 @@ REDSHIFT = Dialect(
     begin="BEGIN",
     lock=("LOCK {0}",),
     if_missing="{0}",  # CREATE TABLE AS has no such clause
+    temporary=TEMPORARY,
     swap=DROP_AND_RENAME,
     max_name=127,
 )

@@ -1,6 +1,6 @@
 """Snowflake. A VARIANT holds any type, has no collation, and compares numbers by value."""
 
-from sqlte.sql.dialects.base import NUMBER, TEXT_TIME, TOUCH, Dialect, lines
+from sqlte.sql.dialects.base import NUMBER, TEMPORARY, TEXT_TIME, TOUCH, Dialect, lines
 
 _TYPE = "TYPEOF(TO_VARIANT({0}))"
 _TEXT = "CAST({0} AS VARCHAR)"
@@ -51,5 +51,7 @@ SNOWFLAKE = Dialect(
     distributed=True,
     begin="BEGIN",
     lock=(TOUCH,),
+    temporary=TEMPORARY,
+    temporary_schema=True,
     swap=("ALTER TABLE {table} SWAP WITH {draft}",),
 )

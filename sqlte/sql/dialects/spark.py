@@ -38,6 +38,7 @@ SPARK = Dialect(
     short_text=_TEXT,
     timestamp="CAST({0} AS TIMESTAMP_NTZ)",
     key=_SPELLING,
+    integer_key="{0}",
     same="{0} <=> {1}",
     kind=lines(
         "CASE WHEN TYPEOF({0}) RLIKE '^(string|char|varchar)' THEN 'text'",
@@ -61,6 +62,7 @@ SPARK = Dialect(
     utc_session=("SELECT CURRENT_TIMEZONE()", "SET TIME ZONE {0}", "UTC"),
     fail="RAISE_ERROR({0})",
     distributed=True,
+    prefers_stages=True,  # it broadcasts a table that it knows to be small
     max_joins=40,  # a task with more overflows the stack
     barrier="SELECT /*+ REPARTITION */ * FROM (\n{0}\n)",
 )
@@ -70,5 +72,6 @@ DATABRICKS = replace(
     name="databricks",
     adapters=("databricks",),
     executed_on="",
+    prefers_stages=False,
     swap=("CREATE OR REPLACE TABLE {table} AS SELECT * FROM {draft}",),
 )

@@ -1,6 +1,6 @@
 """SQLite, where a type belongs to a value and not to its column."""
 
-from sqlte.sql.dialects.base import SAVEPOINT, TOUCH, Dialect, lines
+from sqlte.sql.dialects.base import SAVEPOINT, TEMPORARY, TOUCH, Dialect, lines
 
 _FAIL = lines("JSON_EXTRACT('[]', {0}", "|| SUBSTR(QUOTE({1}), 1, 0))")  # a bad path is quoted in the error
 # STRFTIME rounds to milliseconds, so the fraction is cut out and added by itself. It takes a number for a Julian day.
@@ -56,6 +56,9 @@ SQLITE = Dialect(
     lock=(TOUCH,),
     savepoint=SAVEPOINT,
     swap=("DROP TABLE {table}", "CREATE TABLE {table} AS SELECT * FROM {draft}"),  # RENAME trips over views
+    prefers_stages=True,
+    temporary=TEMPORARY,
+    after_stage="CREATE INDEX {table}_index ON {table} ({columns})",
     max_joins=25,  # 64 tables in a join
     barrier_hint="MATERIALIZED ",
     max_name=10_000,

@@ -55,6 +55,8 @@ TRINO = Dialect(
     utc_session=("SELECT CURRENT_TIMEZONE()", "SET TIME ZONE {0}", "UTC"),
     fail="FAIL({0})",
     distributed=True,
+    prefers_stages=True,
+    max_staged_joins=40,
     max_scans=48,
     limit_note="query.max-stage-count is 150",
 )
@@ -65,6 +67,7 @@ ATHENA = replace(
     adapters=("athena",),
     executed_on="",
     utc_session=(),  # it is always at UTC
+    prefers_stages=False,  # a table that is dropped leaves its files
     max_scans=0,
     max_bytes=262_144,
     limit_note="a query is at most 262,144 bytes",

@@ -21,6 +21,7 @@ def _spelling(float_text: str) -> str:
 
 
 _SPELLING = _spelling(f"FORMAT(CAST({_TEXT} AS FLOAT), 'R', 'en-US')")
+_CREATE = "{steps},\nsqlte_result AS (\n{select}\n)\nSELECT * INTO {table} FROM sqlte_result"
 _UTC = "CAST('1970-01-01' AS DATETIMEOFFSET)"
 
 TSQL = Dialect(
@@ -79,7 +80,8 @@ TSQL = Dialect(
     fail=lines("CAST({0}", "+ CASE WHEN {1} IS NULL THEN '' ELSE ' ' END AS INTEGER)"),
     first_rows="SELECT TOP {1} {0}",
     nested_with=False,
-    create="{steps},\nsqlte_result AS (\n{select}\n)\nSELECT * INTO {table} FROM sqlte_result",
+    create=_CREATE,
+    no_steps="WITH sqlte_unused AS (SELECT 1 AS one)",
     insert="{steps}\nINSERT INTO {table}\n{select}",
     begin="SET XACT_ABORT ON; BEGIN TRANSACTION",
     lock=("UPDATE {0} WITH (TABLOCKX) SET sqlte_n = 0 WHERE sqlte_count = 0",),
@@ -87,5 +89,7 @@ TSQL = Dialect(
     keeps_not_null=True,
     if_missing="{0}",  # SELECT INTO has no such clause
     swap=("DROP TABLE {table}", "SELECT * INTO {table} FROM {draft}"),
+    temporary=_CREATE,
+    temporary_name="#{0}",
     max_name=128,
 )

@@ -69,13 +69,13 @@
 {#- The steps and a final SELECT as one statement: a query, or with `p.into` a CREATE TABLE or an INSERT.
     With `p.staged` it is {tables, statement}: the tables to make first, and the statement that reads them. -#}
 {% macro statement(p, select) %}
-  {% set tables = sqlte.tables(p) if p.staged else none %}
+  {% set tables = sqlte.tables(p, select) if p.staged else none %}
   {% set form = (p.d.insert if p.append else p.d.create) if p.into else '{steps}\n{select}' %}
   {% set lines = [] %}
   {% for line in p.about %}
     {% do lines.append('-- ' ~ sqlte.remark(line)) %}
   {% endfor %}
-  {% do lines.append(sqlte.fill(form, {'table': p.into, 'steps': sqlte.with_steps(p.steps), 'select': select}).lstrip()) %}
+  {% do lines.append(sqlte.in_form(p.d, form, p.into, sqlte.with_steps(p.steps), select)) %}
   {% set sql = lines | join('\n') %}
   {% if p.d.max_bytes and sqlte.byte_length(sql) > p.d.max_bytes %}
     {% do sqlte.refuse_size(p.d) %}
@@ -84,7 +84,16 @@
 {% endmacro %}
 
 
+{#- One of the dialect's statements, such as `create`, around a WITH, which may be empty, and its SELECT. -#}
+{% macro in_form(d, form, table, steps, select) %}
+  {% set steps = steps or (d.no_steps if '{steps},' in form else '') %}
+  {{ return(sqlte.fill(form if steps else form.replace('{steps}\n', ''), {'table': table, 'steps': steps, 'select': select})) }}
+{% endmacro %}
+
+
+{#- For a final SELECT that reads these steps. -#}
 {% macro check_scans(p, reads) %}
+  {% do p.update({'reads': reads}) %}
   {% if p.d.max_scans and not p.staged and sqlte.scans(p, reads) > p.d.max_scans %}
     {% do sqlte.refuse_size(p.d) %}
   {% endif %}
@@ -98,33 +107,71 @@
 {% endmacro %}
 
 
-{#- Take out of the steps those that are worth a table: the lookups, and any that is read twice. Returns
-    {name, comment, joined_by, steps, select} for each, in order. `p.staged` turns a step's name into its table's. -#}
-{% macro tables(p) %}
-  {% set reads = p.steps | map(attribute='reads') | sum(start=[]) %}
-  {% set tables, made, aliases = [], {}, {} %}
-  {% for step in p.steps if step.joined_by is not none or reads | select('eq', step.name) | list | length > 1 %}
-    {% set own = sqlte.steps_for(p, [step.name], made) %}
-    {% set table = p.staged.format(step.name) %}
-    {% set read = own | map(attribute='reads') | sum(start=[]) | unique | select('in', aliases) | list %}
-    {% set before = [] %}
-    {% for name in read %}
-      {% do before.append(aliases[name]) %}
-    {% endfor %}
+{#- Take out of the steps those that are worth a table, and leave what the final SELECT needs. Returns, in order,
+    {name, comment, joined_by, steps, select, reopened}; `reopened` says that a statement may mention the table twice. -#}
+{% macro tables(p, select) %}
+  {% set chosen, tables, reopened = sqlte.table_steps(p), [], {} %}
+  {% for step in chosen.values() %}
+    {% set own = sqlte.steps_before(p, step, chosen, reopened) %}
     {% do tables.append({
-      'name': table,
+      'step': step.name,
+      'name': sqlte.fill(p.staged, [step.name]),
       'comment': sqlte.remark(step.comment),
       'joined_by': step.joined_by or [],
-      'steps': sqlte.with_steps(before + own[:-1]),
-      'select': step.sql,
+      'steps': sqlte.with_steps(own),
+      'select': '  ' ~ step.sql if step.sql.startswith('SELECT\n    ') else step.sql,
     }) %}
-    {% do made.update(dict.fromkeys(own | map(attribute='name') | list, true)) %}
-    {% if table != step.name %}
-      {% do aliases.update({step.name: dict(step, sql='SELECT * FROM ' ~ table, hint='')}) %}
+  {% endfor %}
+  {#- A SELECT that has not told what it reads may read any step, and twice. -#}
+  {% set reads = p.reads if 'reads' in p else (p.steps | map(attribute='name') | list) * 2 %}
+  {% do p.update({'steps': sqlte.steps_before(p, {'sql': select, 'reads': reads}, chosen, reopened)}) %}
+  {% for table in tables %}
+    {% do table.update({'reopened': table.step in reopened}) %}
+  {% endfor %}
+  {{ return(tables) }}
+{% endmacro %}
+
+
+{#- By name: the lookups, what the final SELECT reads, and any step that is read twice. With `p.repeat_rows`, the steps that only
+    pick the input's columns are repeated instead. -#}
+{% macro table_steps(p) %}
+  {% set mentions, chosen = sqlte.mentions(p.steps, []), {} %}
+  {% set repeated = [p.prefix ~ '_inputs', p.prefix ~ '_rows'] if p.get('repeat_rows') else [] %}
+  {% for step in p.steps if step.name not in repeated %}
+    {% if step.joined_by is not none or mentions.get(step.name, 0) > 1 or step.name in p.get('reads', []) %}
+      {% do chosen.update({step.name: step}) %}
     {% endif %}
   {% endfor %}
-  {% do p.update({'steps': aliases.values() | list + p.steps | rejectattr('name', 'in', made) | list}) %}
-  {{ return(tables) }}
+  {{ return(chosen) }}
+{% endmacro %}
+
+
+{% macro mentions(steps, reads) %}
+  {% set counts = {} %}
+  {% for name in steps | map(attribute='reads') | sum(start=reads) %}
+    {% do counts.update({name: counts.get(name, 0) + 1}) %}
+  {% endfor %}
+  {{ return(counts) }}
+{% endmacro %}
+
+
+{#- The WITH of a SELECT, {sql, reads}, where some steps are tables. One whose table has another name stands for it.
+    Guards and relations come as text, so a step that only they read is found by its name. -#}
+{% macro steps_before(p, select, tables, reopened) %}
+  {% set text = (sqlte.steps_for(p, select.reads, tables) + [select]) | map(attribute='sql') | join %}
+  {% set words = dict.fromkeys(modules.re.findall('\\w+', text), true) %}
+  {% set unlisted = p.steps | map(attribute='name') | reject('in', tables) | select('in', words) | list %}
+  {% set own, aliases = sqlte.steps_for(p, select.reads + unlisted, tables), [] %}
+  {% for name, count in sqlte.mentions(own, select.reads).items() if name in tables %}
+    {% set table = sqlte.fill(p.staged, [name]) %}
+    {% if table != name %}
+      {% do aliases.append(dict(tables[name], sql='SELECT * FROM ' ~ table, hint='')) %}
+    {% endif %}
+    {% if count > 1 %}
+      {% do reopened.update({name: true}) %}
+    {% endif %}
+  {% endfor %}
+  {{ return(aliases + own) }}
 {% endmacro %}
 
 

@@ -9,7 +9,9 @@
   {% do sqlte.check_scans(p, reads) %}
   {% set excluded = ' EXCLUDE (' ~ p.order ~ ')' if p.order else '' %}
   {% set order = '\nORDER BY t.' ~ p.order if p.order else '' %}
-  {% if stages | length == 1 %}
+  {% if p.staged %}
+    {{ return(sqlte.join_in_tables(p, rows, stages, excluded) ~ order) }}
+  {% elif stages | length == 1 %}
     {{ return(sqlte.joined_select(p, dict(rows, kept=rows.kept ~ excluded), stages[0], true) ~ order) }}
   {% endif %}
   {% set nested, names = sqlte.nested_steps(p, stages), [] %}
@@ -17,8 +19,7 @@
     {% set chained = names and not p.row %}
     {% set select = sqlte.joined_select(p, dict(rows, source=names[-1]) if chained else rows, stage, loop.first) %}
     {% set sql = p.d.barrier.format(sqlte.standalone(nested[loop.index0], select)) %}
-    {% set comment = 'the rows with features ' ~ stage.first ~ ' to ' ~ stage.last ~ ', since one SELECT cannot join all' %}
-    {% do names.append(sqlte.step(p, p.prefix ~ '_stage' ~ loop.index, comment, sql, [])) %}
+    {% do names.append(sqlte.step(p, p.prefix ~ '_stage' ~ loop.index, sqlte.stage_comment(stage), sql, [])) %}
     {% do p.named[names[-1]].update({'hint': p.d.barrier_hint}) %}
   {% endfor %}
   {% if p.row %}
@@ -28,15 +29,37 @@
 {% endmacro %}
 
 
+{#- The same where steps are tables: each stage but the last is one. `p.kept` may name the columns to keep. -#}
+{% macro join_in_tables(p, rows, stages, excluded) %}
+  {% set last = namespace(source=rows.source, step=rows.reads, kept=p.get('kept')) %}
+  {% for stage in stages[:-1] %}
+    {% set select = sqlte.joined_select(p, dict(rows, source=last.source), stage, loop.first) %}
+    {% set reads = [last.step] + stage.lookups | map(attribute='step') | list %}
+    {% set last.step = sqlte.step(p, p.prefix ~ '_stage' ~ loop.index, sqlte.stage_comment(stage), select, reads) %}
+    {% set last.source = last.step %}
+    {% set last.kept = last.kept and last.kept + stage.outputs | map(attribute='name') | list %}
+    {% do p.named[last.step].update({'joined_by': []}) %}
+  {% endfor %}
+  {% do p.update({'reads': [last.step] + stages[-1].lookups | map(attribute='step') | list}) %}
+  {% set kept = sqlte.columns(sqlte.carried('t', last.kept), '  ') if last.kept else rows.kept ~ excluded %}
+  {{ return(sqlte.joined_select(p, dict(rows, source=last.source, kept=kept), stages[-1], stages | length == 1)) }}
+{% endmacro %}
+
+
+{% macro stage_comment(stage) %}
+  {{ return('the rows with features ' ~ stage.first ~ ' to ' ~ stage.last ~ ', since one SELECT cannot join all') }}
+{% endmacro %}
+
+
 {#- The features in runs that one SELECT can join: {lookups, lineage, outputs, first, last}. -#}
 {% macro join_stages(p) %}
-  {% set stages = [] %}
+  {% set stages, max_joins = [], p.staged and p.d.max_staged_joins or p.d.max_joins %}
   {% for f in p.features %}
     {% do sqlte.build_lookups(p, f) %}
     {% set own = [f.overall] + f.lookups %}
     {% set lineage = sqlte.lineage(p, own | map(attribute='step') | list) %}
     {% set lookups = ((stages[-1].lookups if stages else []) + own) | unique(attribute='alias') | list %}
-    {% set too_many_joins = p.d.max_joins and lookups | length > p.d.max_joins %}
+    {% set too_many_joins = max_joins and lookups | length > max_joins %}
     {% set too_many_steps = p.d.max_steps and stages and not p.staged and dict(stages[-1].lineage, **lineage) | length > p.d.max_steps %}
     {% if not stages or too_many_joins or too_many_steps %}
       {% do stages.append({'lookups': own, 'lineage': lineage, 'outputs': [], 'first': loop.index}) %}
@@ -64,7 +87,7 @@
     {% for other in stages if other.first != stage.first and not p.d.max_steps %}
       {% do others.update(other.lineage) %}
     {% endfor %}
-    {% set own = [] if p.staged else p.steps | selectattr('name', 'in', stage.lineage) | rejectattr('name', 'in', others) | list %}
+    {% set own = p.steps | selectattr('name', 'in', stage.lineage) | rejectattr('name', 'in', others) | list %}
     {% do moved.update(dict.fromkeys(own | map(attribute='name') | list, true)) %}
     {% do nested.append(own) %}
   {% endfor %}
@@ -82,16 +105,17 @@ SELECT
   {{ sqlte.columns(stage.outputs, '  ') }}
 FROM {{ rows.source }} AS t{{ p.joins }}
   {%- for lookup in lookups %}
-    {%- set conditions = [] %}
+    {%- set table, conditions = sqlte.lookup_table(p, lookup), [] %}
     {%- for key in lookup['keys'] %}
-      {%- do conditions.append(sqlte.fill(p.d.same, [lookup.alias ~ '.' ~ key, rows['keys'][key]])) %}
+      {%- do conditions.append(sqlte.fill(p.d.same, [lookup.alias ~ '.' ~ table.names.get(key, key), rows['keys'][key]])) %}
     {%- endfor %}
     {%- set first = loop.first %}
     {%- for slot in rows.slots %}
-      {%- do conditions.append(lookup.alias ~ '.' ~ slot.name ~ ' = ' ~ (slot.sql if first else lookups[0].alias ~ '.' ~ slot.name)) %}
+      {%- set own = slot.sql if first else lookups[0].alias ~ '.' ~ slot.name %}
+      {%- do conditions.append(lookup.alias ~ '.' ~ table.names.get(slot.name, slot.name) ~ ' = ' ~ own) %}
     {%- endfor %}
     {%- if conditions %}
-LEFT JOIN {{ p.d.joined.format(lookup.step) }} AS {{ lookup.alias }}
+LEFT JOIN {{ table.sql }} AS {{ lookup.alias }}
   ON {{ conditions | join('\n  AND ') }}
     {%- else %}
 CROSS JOIN {{ lookup.step }} AS {{ lookup.alias }}
@@ -100,6 +124,19 @@ CROSS JOIN {{ lookup.step }} AS {{ lookup.alias }}
   {{- sqlte.guarded(p, p.guards, p.columns[0].scored) if with_guards else '' }}
   {%- endset %}
   {{ return(select) }}
+{% endmacro %}
+
+
+{#- A lookup as it stands after JOIN: {sql, names}, with the names under which to join any of its columns.
+    A table has statistics or an index, and needs no help; nor do the totals of a few folds. -#}
+{% macro lookup_table(p, lookup) %}
+  {% set joined_by = p.named[lookup.step].joined_by %}
+  {% if p.staged %}
+    {{ return({'sql': lookup.step, 'names': {}}) }}
+  {% elif p.d.hashed and joined_by and (lookup.columns or p.sees != 'kfold') %}
+    {{ return({'sql': sqlte.fill(p.d.hashed, [lookup.step, joined_by[0]]), 'names': {joined_by[0]: 'sqlte_hashed'}}) }}
+  {% endif %}
+  {{ return({'sql': p.d.joined.format(lookup.step), 'names': {}}) }}
 {% endmacro %}
 
 
