@@ -49,7 +49,9 @@ class Query:
             self.summary = binding.summary
             return job.result(binding, self.macro, query)
 
-    def create(self, connection: Any, table: str, dialect: str | None = None, replace: bool = False, staged: bool | None = None) -> "Summary":
+    def create(
+        self, connection: Any, table: str, dialect: str | None = None, replace: bool = False, staged: bool | None = None
+    ) -> "Summary":
         """Keep the result as a new table on the connection, and commit. No row leaves the database.
 
         It works in stages where the engine gains by that, unless `staged` says otherwise.

@@ -10,6 +10,7 @@ from fractions import Fraction
 
 import pytest
 
+import sqlte
 from sqlte.sql import text
 from sqlte.sql.dialects import DIALECTS
 
@@ -58,7 +59,8 @@ def select(engine, table, expressions):
     listed = ", ".join(f"{sql} AS r{position}" for position, sql in enumerate(expressions.values()))
     rows = engine.rows(f"SELECT {listed} FROM {table} AS t ORDER BY t.id")
     columns = [
-        [cell.decode() if isinstance(cell, bytes) else cell for cell in each] for each in zip(*rows, strict=True)
+        [cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else cell for cell in each]
+        for each in zip(*rows, strict=True)
     ]
     return dict(zip(expressions, columns, strict=True))
 
@@ -96,6 +98,13 @@ def table_name(engine, table):
 def test_values_have_one_spelling(engine, table_name):
     found = select(engine, table_name, each_column(engine.database.dialect.spelling, SPELLINGS))
     assert found == {name: [*values, None] for name, values in SPELLINGS.items()}
+
+
+def test_bytes_are_categories_too(engine, table_name):
+    d = engine.database.dialect
+    as_bytes = {"mysql": "CAST({} AS BINARY)", "postgres": "CONVERT_TO({}, 'UTF8')", "duckdb": "ENCODE({})"}
+    column = as_bytes.get(engine.dialect, "{}").format("t.c_digits")
+    assert len(set(select(engine, table_name, {"key": d.key.format(column)})["key"])) == 7
 
 
 def test_text_spells_a_number_or_none(engine, table_name):
@@ -142,6 +151,17 @@ def test_keys_of_one_kind_meet_by_value(engine, table_name):
         left, right = [*SPELLINGS[a], None], [*SPELLINGS[b], None]
         expected = {(i, j) for i in range(7) for j in range(7) if left[i] == right[j]}
         assert {(row[0], row[1]) for row in rows if row[position]} == expected, (a, b)
+
+
+def test_a_double_does_not_stand_for_two_integers(engine):
+    train = engine.load({"c": ("integer", [2**53, 2**53 + 1]), "y": ("integer", [1, 0])})
+    rows = engine.load({"c": ("double", [2.0**53])})
+    sql = sqlte.Encoder("y", ["c"], smoothing=0).apply(rows, train=train).sql(engine.dialect)
+    if engine.database.dialect.rounding:
+        with pytest.raises(sqlte.Error, match="differs in type"):
+            engine.rows(sql)
+    else:
+        assert [row[1] for row in engine.rows(sql)] == [1]
 
 
 def test_a_time_is_one_instant_in_any_zone(engine, table_name):
@@ -197,6 +217,8 @@ def test_a_failure_comes_only_when_it_is_due(engine, table_name):
     fail = d.fail.format("'sqlte: no good'", "t.c_whole")
     query = f"t.id FROM {table_name} AS t WHERE CASE WHEN t.id = {{}} THEN {fail} ELSE 1 END = 1"
     assert len(engine.rows(d.first_rows.format(query.format(7), 3))) == 3
+    constant = query.format(7).replace(table_name, "(SELECT 1 AS id, 1 AS c_whole)")
+    assert len(engine.rows(f"SELECT {constant}")) == 1
     with pytest.raises(Exception, match="sqlte: no good"):
         engine.rows("SELECT " + query.format(6))
 

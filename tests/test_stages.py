@@ -36,11 +36,19 @@ def created(engine, query, **options):
     return engine.database.arrow(f"SELECT * FROM {text.identifier(engine.dialect, table)}")
 
 
+def in_order(table):
+    return table.take(list(map(table["id"].to_pylist().index, DATA["id"])))
+
+
 def test_encode(engine, events, made):
-    for name in FEW if engine.name in SLOW else SPECS:
+    for name in SPECS if engine.name in ("sqlite", "postgres", "mysql") else FEW:
         encoder = sqlte.Encoder(**SPECS[name])
-        found = created(engine, encoder.encode(events), staged=True).sort_by("id")
-        assert_close(found, sample.expected(SPECS[name]))
+        found = created(engine, encoder.encode(events), staged=True)
+        if name in FEW:
+            assert_close(in_order(found), sample.expected(SPECS[name]))
+        else:  # the reference reads no expressions
+            single = in_order(encoder.encode(events).run(**engine.on))
+            assert_close(in_order(found), single.select(encoder.spec.outputs()).to_pydict())
         assert found.column_names[: len(DATA)] == list(DATA)
         assert found.num_columns == len(DATA) + len(encoder.spec.outputs())
     assert made
@@ -67,7 +75,7 @@ def test_a_printed_script(engine, events, made):
     assert script.count(text.identifier(engine.dialect, events)) == 1
     engine.execute(*script.removesuffix(";").split(";\n"))
     found = engine.database.arrow(f"SELECT * FROM {text.identifier(engine.dialect, table)}")
-    assert_close(found.sort_by("id"), sample.expected(settings))
+    assert_close(in_order(found), sample.expected(settings))
     assert len(made) >= 4
 
 

@@ -71,6 +71,9 @@ class Dialect:
     integer_key: str = ""  # a faster one yet, for a column that is known to hold integers
     same: str = "{0} IS NOT DISTINCT FROM {1}"
     kind: str = ""  # of a value that is not NULL: 'text', 'number', or a name for some other family
+    # Where the engine compares an exact number with a double as two doubles: 'double' for one, 'exact' for a value that
+    # would lose digits by that, and NULL for the rest. Two columns' keys may not meet if they have one of each.
+    rounding: str = ""
     # A value as text that compares exactly, or NULL. A boolean is 1 or 0, a date is ISO, and a number is plain decimal
     # with no trailing zeros; a float below 1e-4 or from 1e15 may have an exponent.
     spelling: str = ""
@@ -111,8 +114,8 @@ class Dialect:
 
     # Statements.
     # An error with the message {0}, a literal, raised only where it is evaluated. To the compiler it is an integer.
-    # {1} is any column, which keeps it from being evaluated in advance.
-    fail: str = lines("CAST({0}", "|| CASE WHEN {1} IS NULL THEN '' ELSE ' ' END AS INTEGER)")
+    # {1} is any column, which may keep it from being evaluated in advance.
+    fail: str = lines("CAST({0}", "|| CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)")
     computed_failure: bool = True  # whether that message may be an expression
     first_rows: str = "SELECT {0} LIMIT {1}"  # {0} is all that follows SELECT
     nested_with: bool = True

@@ -53,7 +53,11 @@ CLICKHOUSE = Dialect(
         "toFloat64({0}))",
     ),
     fetched_time="toTimeZone({0}, 'UTC')",  # its drivers hand over a time on its column's clock, without the zone
-    utc_session=("SELECT IF(timezone() = 'UTC', 'UTC', getSetting('session_timezone'))", "SET session_timezone = {0}", "UTC"),
+    utc_session=(
+        "SELECT IF(timezone() = 'UTC', 'UTC', getSetting('session_timezone'))",
+        "SET session_timezone = {0}",
+        "UTC",
+    ),
     shadowing_aliases=True,
     fail=lines("throwIf(NOT ignore(materialize({1})),", "{0})"),
     computed_failure=False,

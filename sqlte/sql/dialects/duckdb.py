@@ -22,6 +22,10 @@ DUCKDB = Dialect(
         "WHEN TYPEOF({0}) SIMILAR TO 'BOOLEAN|[A-Z]*INT(EGER)?|DOUBLE|DECIMAL.*' THEN 'number'",
         "ELSE REGEXP_REPLACE(TYPEOF({0}), '_.?S$', '') END",
     ),
+    rounding=lines(
+        "CASE WHEN TYPEOF({0}) = 'DOUBLE' THEN 'double' WHEN TYPEOF({0}) SIMILAR TO 'U?(BIG|HUGE)INT|DECIMAL.*'",
+        "AND TRY(CAST_TO_TYPE(TRY_CAST({0} AS DOUBLE), {0})) IS DISTINCT FROM {0} THEN 'exact' END",
+    ),
     spelling=_SPELLING,
     spelled_number=lines("IF(REGEXP_MATCHES({0},", NUMBER + "), TRY_CAST({0} AS DOUBLE), NULL)"),
     floor_div="CAST(({0} - (({0}) % {1} + {1}) % {1}) // {1} AS BIGINT)",  # / goes through a double

@@ -19,7 +19,8 @@ _DECIMAL = lines(
 _SPELLING = lines(
     "CAST(CASE WHEN CHARSET({0}) <> 'binary' THEN CONVERT({0} USING utf8mb4)",
     "WHEN COERCIBILITY({0}) < 5 OR {0} LIKE '____-__-__' THEN CAST({0} AS BINARY)",
-    "WHEN {0} LIKE '%:%' THEN REGEXP_REPLACE(CONCAT({0}, IF({0} LIKE '%.%', '', '.')), '[.]?0*$', '')",
+    "WHEN {0} LIKE '%:%'",
+    "THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CONCAT({0}, IF({0} LIKE '%.%', '', '.'))))",
     "WHEN ABS({0} + 0e0) NOT BETWEEN 1e-13 AND 1e34 AND {0} + 0e0 <> 0 THEN CONCAT({0} + 0)",
     "ELSE TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM",
     _DECIMAL + ")) END AS BINARY)",

@@ -49,6 +49,7 @@ POSTGRES = Dialect(
         f"THEN EXTRACT(EPOCH FROM CAST({_ISO} AS TIMESTAMP)) * 1000000",
         f"ELSE CAST({_ISO} AS DOUBLE PRECISION) END",
     ),
+    fail="CAST(CONCAT({0}) AS INTEGER)",  # the planner leaves CONCAT until a row needs it
     utc_session=("SELECT CURRENT_SETTING('TimeZone')", "SET TimeZone = {0}", "UTC"),
     # With no statistics for a step's keys, it would rather sort all rows for each feature than build a hash table.
     # It takes a column that has passed through DISTINCT for one with many values.
