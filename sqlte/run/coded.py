@@ -27,10 +27,14 @@ Part = dict[str, Any]  # of queries/coded.sql
 
 
 def suits(binding: Binding) -> bool:
+    return binding.spec.holdout == "kfold" and fits(binding, _WORKING_BYTES)
+
+
+def fits(binding: Binding, working_bytes: int) -> bool:
+    """Whether the input can be coded in memory, and is worth it. Each core works with that much for each row."""
     spec, source = binding.spec, binding.source
-    working = _WORKING_BYTES * min(pa.cpu_count(), len(spec.categories) + 1)
-    row_bytes = working + 8 * len(spec.outputs()) + 4 * len(spec.categories)
-    if spec.holdout != "kfold" or not source.can_hold(row_bytes):
+    working = working_bytes * min(pa.cpu_count(), len(spec.categories) + 1)
+    if not source.can_hold(working + 8 * len(spec.outputs()) + 4 * len(spec.categories)):
         return False
     if binding.summary.rows < frame.LARGE and len(spec.features) <= _FEW_FEATURES:
         return False
@@ -75,7 +79,7 @@ def _alike(features: Sequence[Feature]) -> list[list[list[Feature]]]:
     """Features on the same columns make one part. Parts that differ only in their columns can share its SQL."""
     parts: dict[str, list[Feature]] = {}
     for feature in features:
-        parts.setdefault(repr([list(map(_identity, level)) for level in feature["levels"]]), []).append(feature)
+        parts.setdefault(repr([list(map(identity, level)) for level in feature["levels"]]), []).append(feature)
     alike: dict[str, list[list[Feature]]] = {}
     for part in parts.values():
         formulas = [(len(each["levels"]), each["method"], each["smoothing"], each["prior"]) for each in part]
@@ -83,7 +87,7 @@ def _alike(features: Sequence[Feature]) -> list[list[list[Feature]]]:
     return list(alike.values())
 
 
-def _identity(column: dict[str, Any]) -> str:
+def identity(column: dict[str, Any]) -> str:
     return f"{column['name']!r} {column['sql']} {column['bins']}"
 
 
@@ -91,17 +95,15 @@ def _identity(column: dict[str, Any]) -> str:
 def _started(binding: Binding, plan: Plan, command: str, features: list[Feature]) -> Iterator["_Run"]:
     """Only `features` get SQL. The columns of all are numbered in the background."""
     source = cast(LocalSource, binding.source)  # no other can hold its rows
-    used = {_identity(column): column for feature in features for column in feature["levels"][-1]}
+    used = {identity(column): column for feature in features for column in feature["levels"][-1]}
     narrowed = {"features": features, "columns": list(used.values()), "d": plan["d"] | {"same": "{0} = {1}"}}
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        numbering = {}
-        for column in plan["columns"]:
-            sql = macros.category(plan, column, column["sql"]) if column["bins"] else column["sql"]
-            numbering[_identity(column)] = pool.submit(_numbered, source, sql)
+        numbering = {identity(column): pool.submit(numbered, source, plan, column) for column in plan["columns"]}
         yield _Run(source, plan, rendered("coded", plan | narrowed | {"wanted": command}), numbering)
 
 
-def _numbered(source: LocalSource, sql: str) -> Codes:
+def numbered(source: LocalSource, plan: Plan, column: dict[str, Any]) -> Codes:
+    sql = macros.category(plan, column, column["sql"]) if column["bins"] else column["sql"]
     return codes.numbered(source.array(sql))
 
 
@@ -125,7 +127,7 @@ class _Run:
         return rows.set_column(rows.column_names.index("sqlte_fold"), "sqlte_fold", fold.rows), fold
 
     def _key(self, level: list[dict[str, Any]]) -> Codes:
-        return codes.combined([self.numbering[_identity(column)].result() for column in level])
+        return codes.combined([self.numbering[identity(column)].result() for column in level])
 
     def categories(self, level: list[dict[str, Any]]) -> int:
         return codes.distinct(self._key(level), codes.whole(self.rows["sqlte_y"].is_valid()))

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import reduce
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlte import atomic
@@ -21,7 +22,6 @@ from sqlte.run.sources.file import FileSource
 from sqlte.run.sources.paths import paths_of
 from sqlte.run.sources.table import TableSource
 from sqlte.spec import Column, Spec, rules
-from sqlte.spec.table import HELD_OUT
 from sqlte.sql import expressions, plan
 from sqlte.sql.dialects import Dialect
 from sqlte.sql.render import check_mapping, render
@@ -80,15 +80,24 @@ def require(connection: Any) -> None:
 
 def result(binding: Binding, macro: str, query: plan.Plan) -> Any:
     source = binding.source
-    if macro in HELD_OUT and coded.suits(binding):
-        return (
-            source.beside(coded.encode(binding, query))
-            if macro == "encode"
-            else source.native(coded.tune(binding, query))
-        )
+    if macro == "tune" and coded.suits(binding):
+        return source.native(coded.tune(binding, query))
+    if macro == "encode" and (added := _in_memory(binding, query)) is not None:
+        return source.beside(added)
     if macro in ("encode", "apply"):
         return source.extended(lambda extra: render(macro, query | extra))
     return source.result(_sorted(source, macro, render(macro, query)))
+
+
+def _in_memory(binding: Binding, query: plan.Plan, counting: bool = False) -> pa.Table | None:
+    """The outputs of `encode` in the order of the rows, if an executor that works in memory suits it."""
+    if coded.suits(binding):
+        return coded.encode(binding, query, counting)
+    if binding.spec.holdout != "time":
+        return None
+    from sqlte.run import swept  # NumPy takes a while to import
+
+    return swept.encode(binding, query) if swept.suits(binding, query) else None
 
 
 def _sorted(source: Source, macro: str, sql: str) -> str:
@@ -112,14 +121,14 @@ def check_destination(data: Any, path: str | os.PathLike[str], *others: Any) -> 
 
 def write(binding: Binding, macro: str, query: plan.Plan, path: str | os.PathLike[str]) -> Summary:
     source, summary, spec = binding.source, binding.summary, binding.spec
-    if macro == "encode" and coded.suits(binding):
-        added = coded.encode(binding, query, counting=True)
+    added = _in_memory(binding, query, counting=True) if macro == "encode" else None
+    if macro != "apply" and not summary.categories:
+        findings.count_categories(binding)
+    if added is not None:
         gaps = [added[spec.outputs(feature)[0]].is_null() for feature in spec.features]
         summary.without_value = pc.sum(reduce(pc.or_, gaps)).as_py()
         source.write_beside(added, os.fspath(path))
         return summary
-    if macro != "apply" and not summary.categories:
-        findings.count_categories(binding)
     if macro not in ("encode", "apply"):
         source.write(_sorted(source, macro, render(macro, query)), os.fspath(path))
         return summary

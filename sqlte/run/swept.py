@@ -20,8 +20,9 @@ _LOW_BITS = 2**32 - 1
 
 
 def suits(binding: Binding, plan: Plan) -> bool:
-    working = _WORKING_BYTES * min(pa.cpu_count(), len(binding.spec.categories) + 1)
-    return binding.spec.holdout == "time" and coded.fits(binding, working) and rendered("swept", plan) is not None
+    return (
+        binding.spec.holdout == "time" and coded.fits(binding, _WORKING_BYTES) and rendered("swept", plan) is not None
+    )
 
 
 def encode(binding: Binding, plan: Plan) -> pa.Table:
@@ -106,7 +107,7 @@ class Horizon:
         self.middle = np.searchsorted(self.blocks, found["asking_block"])
         self.first = np.searchsorted(self.blocks, found["asking_block"] - 1)
         if "expires" in found:
-            self.first = np.maximum(self.first, np.searchsorted(found["expires"], timeline.times))
+            self.first = np.searchsorted(found["expires"], timeline.times).clip(self.first, self.middle)
         self.weights = [found[name] for name in ("growth", "carried_growth", "asking_growth") if name in found]
 
 

@@ -13,7 +13,8 @@
     labels, classes   the target values that count, and whether each has an output of its own
     delay, step       none, or a duration: {amount, text}
     as_of             none, or {amount, text, sql}; with neither amount nor sql it is now
-    columns           the categories, each once: {name, sql, scored, bins}; `scored` reads it from the scored rows
+    columns           the categories, each once: {name, sql, scored, bins}; `scored` reads it from the scored rows.
+                      A caller that knows a column's type may add `key`, to stand for the dialect's
     features          {name, group, levels, method, smoothing, prior, window, half_life, outputs}; `levels` are lists
                       of columns, from the broadest parent to the feature's own
 
@@ -79,7 +80,7 @@
     {% do column.update({'alias': 'sqlte_' ~ loop.index ~ '_key' if alias in aliases else alias}) %}
     {% do aliases.update({alias: true}) %}
     {#- A bin's text is exact as it stands, and never empty. -#}
-    {% do column.update({'key': "COALESCE({0}, '')" if column.bins else key}) %}
+    {% do column.update({'key': "COALESCE({0}, '')" if column.bins else column.get('key') or key}) %}
   {% endfor %}
   {% for f in p.features %}
     {% do f.update({'suffixes': p.suffixes if sqlte.methods()[f.method].reads_target else ['']}) %}

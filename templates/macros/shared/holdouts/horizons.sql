@@ -103,7 +103,12 @@
 {% endmacro %}
 
 
-{#- Weights grow from the start of the block, so that the ratio of two is the decay between them and none overflows. -#}
+{#- Weights grow from the start of a block, so that the ratio of two is the decay between them and none overflows. -#}
+{% macro growth(p, time, block, half_life) %}
+  {{ return(sqlte.doubling(p, '\n      ' ~ time ~ ' - ' ~ block ~ ' * ' ~ sqlte.duration(p, sqlte.memory(half_life)), half_life)) }}
+{% endmacro %}
+
+
 {% macro half_life_running(p, lookup, cells) %}
   {% set length = sqlte.memory(lookup.half_life) %}
   {% set comment = 'time in blocks of 64 half-lives: each cell stands in its block, and again before the start of the next' %}
@@ -111,7 +116,7 @@
   {% set sql -%}
   SELECT
     *,
-    {{ sqlte.doubling(p, '\n      c.sqlte_time - c.time_block * ' ~ sqlte.duration(p, length), lookup.half_life) }} AS growth
+    {{ sqlte.growth(p, 'c.sqlte_time', 'c.time_block', lookup.half_life) }} AS growth
   FROM {{ blocks }} AS c
   {%- endset %}
   {% set grown = sqlte.step(p, lookup.stem ~ '_growth', 'a weight that doubles with each half-life since the start of the block', sql, [blocks]) %}

@@ -2,8 +2,8 @@
 
     rows       a query for each row's time, the time that its label is known, and what it adds to each sum
     horizons   for each window and half-life, by name, a query for each row's blocks and weights (horizons.sql)
-    lookups    {alias, columns, horizon, sums, sql}. For a lookup of all rows, `sql` makes its totals of the step `c`
-    parts      {lookups, outputs, sql}: the formulas of some features, over one table, `t`, with a struct for each lookup
+    lookups    by alias, {columns, horizon, sums, sql}. For a lookup of all rows, `sql` makes its totals of a table, `c`
+    parts      {levels, overall, sql}: a feature's lookups, and its formulas over a table, `t`, with a struct for each
 
     It is none where a method has terms across categories. -#}
 
@@ -15,7 +15,7 @@
   {% if all | selectattr('terms') | list %}
     {{ return(none) }}
   {% endif %}
-  {% set from = '\nFROM ' ~ sqlte.origin_step(p, all[0].origin) ~ ' AS r' %}
+  {% set tail = '\nFROM ' ~ sqlte.origin_step(p, all[0].origin) ~ ' AS r' %}
   {% set known = 'r.sqlte_time' if p.rule.at_once else 'r.sqlte_known' %}
   {% set columns = [
     {'name': 'asks', 'sql': 'r.sqlte_time'},
@@ -29,7 +29,7 @@
     {% set horizon = lookup.window or lookup.half_life %}
     {% set name = ('window ' if lookup.window else 'half-life ') ~ horizon.amount if horizon else none %}
     {% if name and name not in horizons %}
-      {% set select = 'SELECT\n    ' ~ sqlte.columns(sqlte.horizon_columns(p, lookup, known)) ~ from %}
+      {% set select = 'SELECT\n    ' ~ sqlte.columns(sqlte.horizon_columns(p, lookup, known)) ~ tail %}
       {% do horizons.update({name: sqlte.standalone(p.steps, select)}) %}
     {% endif %}
     {% set totals = sqlte.filled(lookup.totals, sqlte.prefixed('c.visible_', lookup.sums)) %}
@@ -44,7 +44,7 @@
       'sql': 'SELECT ' ~ sqlte.columns(sqlte.outputs(p, f)) ~ ' FROM t',
     }) %}
   {% endfor %}
-  {% set rows = sqlte.standalone(p.steps, 'SELECT\n    ' ~ sqlte.columns(columns) ~ from) %}
+  {% set rows = sqlte.standalone(p.steps, 'SELECT\n    ' ~ sqlte.columns(columns) ~ tail) %}
   {{ return({'rows': rows, 'horizons': horizons, 'lookups': lookups, 'parts': parts}) }}
 {% endmacro %}
 
