@@ -169,7 +169,7 @@
     {% do columns.append({'name': 'sqlte_known', 'sql': sqlte.known(p, row)}) %}
   {% endif %}
   {% if p.held_out and p.label_chooses %}
-    {% do columns.append({'name': 'sqlte_labelled', 'sql': 'CASE WHEN ' ~ sqlte.has_label(p, row) ~ ' THEN 1 ELSE 0 END'}) %}
+    {% do columns.append({'name': 'sqlte_labelled', 'sql': 'CASE WHEN ' ~ sqlte.has_label(p, row) ~ '\n      THEN 1 ELSE 0 END'}) %}
   {% endif %}
   {% for name in ['weight', 'trials'] if row[name] %}
     {% do columns.append({'name': 'sqlte_' ~ name, 'sql': p.d.double.format(row[name])}) %}

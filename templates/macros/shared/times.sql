@@ -8,10 +8,11 @@
 
 {#- How many whole durations lie between 1970 and the time. A double holds microseconds exactly until 2255. -#}
 {% macro whole_durations(p, time, length) %}
-  {% if p.temporal %}
-    {{ return(p.d.integer.format('FLOOR(' ~ p.d.double.format(time) ~ ' / ' ~ sqlte.duration(p, length) ~ ')')) }}
+  {% set divisor = sqlte.duration(p, length) %}
+  {% if p.temporal or length.amount != length.amount | int %}
+    {{ return(p.d.integer.format('FLOOR(\n        ' ~ p.d.double.format(time) ~ '\n        / ' ~ divisor ~ ')')) }}
   {% endif %}
-  {{ return(sqlte.fill(p.d.floor_div, ['(' ~ time ~ ')', sqlte.number(p.d, length.amount)])) }}
+  {{ return(sqlte.fill(p.d.floor_div, ['(' ~ time ~ ')', divisor])) }}
 {% endmacro %}
 
 
@@ -19,7 +20,7 @@
   {% if not p.step %}
     {{ return(time) }}
   {% endif %}
-  {{ return('(' ~ sqlte.whole_durations(p, time, p.step) ~ ')\n      * ' ~ sqlte.duration(p, p.step)) }}
+  {{ return(sqlte.whole_durations(p, time, p.step) ~ ' * ' ~ sqlte.duration(p, p.step)) }}
 {% endmacro %}
 
 

@@ -63,5 +63,7 @@
 
 
 {% macro kind_of(p, sql) -%}
-  MAX(CASE WHEN {{ sql }} IS NOT NULL THEN {{ p.d.kind.format(sql) }} END)
+  MAX(CASE WHEN {{ sql }} IS NOT NULL THEN
+      {{ p.d.kind.format(sql) }}
+    END)
 {%- endmacro %}

@@ -187,10 +187,10 @@
 
 
 {% macro losses_step(p, stem, predictions) %}
-  {% set clipped = 'CASE WHEN c.prediction < 1e-4 THEN 1e-4 WHEN c.prediction > 9.999e-1 THEN 9.999e-1 ELSE c.prediction END' %}
+  {% set clipped = '\n          CASE WHEN c.prediction < 1e-4 THEN 1e-4 WHEN c.prediction > 9.999e-1 THEN 9.999e-1 ELSE c.prediction END' %}
   {% set log_loss -%}
     -c.pooled_sum * {{ p.d.ln }}({{ clipped }})
-        - (c.pooled_n - c.pooled_sum) * {{ p.d.ln }}(1 - {{ clipped }})
+        - (c.pooled_n - c.pooled_sum) * {{ p.d.ln }}(1 -{{ clipped }})
   {%- endset %}
   {% set sql -%}
   SELECT
