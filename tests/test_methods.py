@@ -1,6 +1,7 @@
 """`count`, `std` and `bins`, by hand. The parity suite runs them with every holdout."""
 
 import math
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -48,3 +49,10 @@ def test_bins():
     assert dict(zip(mapping["age"], mapping["age_te"], strict=True)) == wanted
     with pytest.raises(sqlte.Error, match="bins cut numbers only"):
         encoder.mapping(pa.table({"age": ["old"], "y": [1]})).run()
+
+
+def test_the_summary_says_when_auto_gives_only_the_prior(sqlte_cli):
+    rows = "".join(f"{row % 2},{row // 2 % 2},{row % 2 * 9 + row // 4 % 2}\n" for row in range(40))
+    Path("rows.csv").write_text("telling,silent,y\n" + rows)
+    shown = sqlte_cli("encode rows.csv --target y --feature telling --feature silent --smoothing auto").stderr
+    assert shown.endswith("do not differ: silent_te\n")

@@ -19,7 +19,7 @@ import pytest
 
 import sqlte
 from tests.support import sample
-from tests.support.sample import DATA, NEW_DATA, SCORED, assert_close
+from tests.support.sample import NEW_DATA, SCORED, assert_close
 
 FORMAT_1 = Path(__file__).parent / "fixtures/format1.duckdb.gz"
 UNSMOOTHED = sqlte.Encoder("y", ["c"], smoothing=0)

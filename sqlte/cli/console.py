@@ -106,6 +106,10 @@ def summarise(summary: "Summary") -> None:
     lines = [", ".join(f"{count:,} {what}" for what, count in counts.items() if count is not None)]
     if summary.categories:
         lines.append("categories: " + ", ".join(f"{name} {count:,}" for name, count in summary.categories.items()))
+    if summary.only_prior:
+        lines.append(
+            "only the prior, since auto finds that their categories do not differ: " + ", ".join(summary.only_prior)
+        )
     if summary.unseen:
         shares = (f"{name} {count / max(summary.rows, 1):.2%} ({count:,})" for name, count in summary.unseen.items())
         lines.append("unseen rows: " + ", ".join(shares))

@@ -110,3 +110,18 @@ def _check_total_weight(binding: Binding) -> None:
         if feature.smoothing == "auto" and total < categories:
             problem = f"smoothing auto reads weights as counts of rows, but they add up to {total:g}"
             raise Error(f"{problem}, less than the {categories} categories; scale them up", feature.place)
+
+
+def note_no_signal(binding: Binding) -> None:
+    """Name in the summary the features that `smoothing: auto` gives only the prior, over all training rows."""
+    for feature in binding.spec.features:
+        if feature.smoothing == "auto":
+            query = binding.plan(feature)
+            for position, column in enumerate(query["columns"]):
+                column["name"] = f"key{position}"
+            names = [f"value{position}" for position, _ in enumerate(query["features"][0]["outputs"])]
+            query["features"][0]["outputs"] = names
+            found = ", ".join(f"MAX(m.{name}_smoothing)" for name in names)
+            [smoothings] = binding.source.rows(f"SELECT {found} FROM ({render('mapping', query)}\n) AS m")
+            if set(smoothings) == {None}:
+                binding.summary.only_prior.append(feature.name)

@@ -124,6 +124,8 @@ def write(binding: Binding, macro: str, query: plan.Plan, path: str | os.PathLik
     added = _in_memory(binding, query, counting=True) if macro == "encode" else None
     if macro != "apply" and not summary.categories:
         findings.count_categories(binding)
+    if macro == "encode":
+        findings.note_no_signal(binding)
     if added is not None:
         gaps = [added[spec.outputs(feature)[0]].is_null() for feature in spec.features]
         summary.without_value = pc.sum(reduce(pc.or_, gaps)).as_py()

@@ -366,7 +366,7 @@ sqlte_zip_visible AS (  -- the sums of each category over all rows but one of th
 sqlte_zip_across AS (
   -- sums across the visible categories: over all rows, plus the change from hiding this kind of row
   SELECT
-    c.*,
+    *,
     SUM(c.first_of_category * CASE WHEN c.all_n > 0 THEN 1 ELSE 0 END) OVER ()
       + (CASE WHEN c.visible_n > 0 THEN 1 ELSE 0 END
       - CASE WHEN c.all_n > 0 THEN 1 ELSE 0 END) AS across_categories
@@ -521,7 +521,9 @@ sqlte_all_90d_blocks AS (
     c.cell_sum AS cell_sum,
     k.side AS expires,
     c.sqlte_time + k.side * 7776000000000 /* 90d */ AS event_time,
-    CAST(FLOOR(CAST(c.sqlte_time AS DOUBLE) / 7776000000000 /* 90d */) AS BIGINT) + k.side AS time_block,
+    CAST(FLOOR(
+        CAST(c.sqlte_time AS DOUBLE)
+        / 7776000000000 /* 90d */) AS BIGINT) + k.side AS time_block,
     c.asked * (1 - k.side) AS asked
   FROM sqlte_cells AS c
   CROSS JOIN (SELECT 0 AS side UNION ALL SELECT 1) AS k
@@ -582,7 +584,9 @@ sqlte_city_90d_blocks AS (
     c.cell_sum AS cell_sum,
     k.side AS expires,
     c.sqlte_time + k.side * 7776000000000 /* 90d */ AS event_time,
-    CAST(FLOOR(CAST(c.sqlte_time AS DOUBLE) / 7776000000000 /* 90d */) AS BIGINT) + k.side AS time_block,
+    CAST(FLOOR(
+        CAST(c.sqlte_time AS DOUBLE)
+        / 7776000000000 /* 90d */) AS BIGINT) + k.side AS time_block,
     c.asked * (1 - k.side) AS asked
   FROM sqlte_city_cells AS c
   CROSS JOIN (SELECT 0 AS side UNION ALL SELECT 1) AS k
@@ -641,7 +645,9 @@ sqlte_zip_city_90d_blocks AS (
     c.cell_sum AS cell_sum,
     k.side AS expires,
     c.sqlte_time + k.side * 7776000000000 /* 90d */ AS event_time,
-    CAST(FLOOR(CAST(c.sqlte_time AS DOUBLE) / 7776000000000 /* 90d */) AS BIGINT) + k.side AS time_block,
+    CAST(FLOOR(
+        CAST(c.sqlte_time AS DOUBLE)
+        / 7776000000000 /* 90d */) AS BIGINT) + k.side AS time_block,
     c.asked * (1 - k.side) AS asked
   FROM sqlte_zip_city_cells AS c
   CROSS JOIN (SELECT 0 AS side UNION ALL SELECT 1) AS k
@@ -740,6 +746,300 @@ LEFT JOIN sqlte_zip_city_90d_visible AS v2
       ELSE CAST(t."city" AS VARCHAR) END, '')
   AND v2.sqlte_time = overall.sqlte_time;
 
+-- point-in-time, half-life
+-- sqlte: new rows with their encodings, each from the labels known before its day, with times rounded down to 1d
+--   zip_count: the count of training rows by zip, with a half-life of 5d
+--   zip_std: the standard deviation of spend by zip, smoothing 10, with a half-life of 5d
+WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in one input and not in the other
+  SELECT CASE WHEN k1.sqlte_zip_key <> s.sqlte_zip_key THEN 1 ELSE 0 END AS differ
+  FROM (
+    SELECT
+    MAX(CASE WHEN t."zip" IS NOT NULL THEN
+      CASE WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(varchar|char|uuid)') THEN 'text'
+      WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(boolean|[a-z]*int$|integer|real|double|decimal)') THEN 'number'
+      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END
+    END) AS sqlte_zip_key
+    FROM "spine" AS t
+  ) AS s
+  CROSS JOIN (
+    SELECT
+    MAX(CASE WHEN t."zip" IS NOT NULL THEN
+      CASE WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(varchar|char|uuid)') THEN 'text'
+      WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(boolean|[a-z]*int$|integer|real|double|decimal)') THEN 'number'
+      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END
+    END) AS sqlte_zip_key
+    FROM "events" AS t
+  ) AS k1
+),
+sqlte_inputs AS (  -- what the settings read, with times as microseconds since 1970
+  SELECT
+    t."zip" AS sqlte_zip_key,
+    t."spend" AS input_target,
+    CAST(ROUND(1e6 * TO_UNIXTIME(CASE WHEN TYPEOF(t."day") LIKE '%time zone' THEN CAST(t."day"
+      AS TIMESTAMP(6)
+      WITH TIME ZONE)
+      ELSE WITH_TIMEZONE(CAST(t."day" AS TIMESTAMP(6)), 'UTC') END)) AS BIGINT) AS input_time
+  FROM "events" AS t
+),
+sqlte_rows AS (  -- the label, sqlte_y, is NULL where a row does not train
+  SELECT
+    COALESCE('=' || CASE WHEN TYPEOF(t.sqlte_zip_key) LIKE 'decimal%'
+      THEN REGEXP_REPLACE(CAST(t.sqlte_zip_key AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t.sqlte_zip_key) IN ('real', 'double') AND REGEXP_LIKE(CAST(t.sqlte_zip_key AS VARCHAR),
+      'E(-[1-4]|1?[0-7]|8|9)$')
+      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(t.sqlte_zip_key AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
+      '[.]?0*$')
+      WHEN TYPEOF(t.sqlte_zip_key) = 'boolean' THEN CAST(CAST(CAST(t.sqlte_zip_key AS VARCHAR) = 'true' AS
+      INTEGER) AS VARCHAR)
+      WHEN TYPEOF(t.sqlte_zip_key) LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t.sqlte_zip_key AS VARCHAR) AS
+      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      WHEN TYPEOF(t.sqlte_zip_key) LIKE 'timestamp%' THEN CAST(CAST(CAST(t.sqlte_zip_key AS VARCHAR) AS
+      TIMESTAMP(12)) AS VARCHAR)
+      ELSE CAST(t.sqlte_zip_key AS VARCHAR) END, '') AS sqlte_zip_key,
+    CAST(FLOOR(
+        CAST(t.input_time + 86400000000 /* 1d */ AS DOUBLE)
+        / 86400000000 /* 1d */) AS BIGINT) * 86400000000 /* 1d */ AS sqlte_known,
+    CASE
+      WHEN CAST(t.input_target AS DOUBLE) BETWEEN -1e308 AND 1e308
+      THEN CAST(t.input_target AS DOUBLE)
+    END AS sqlte_y
+  FROM sqlte_inputs AS t
+),
+sqlte_centre AS (  -- a value near the targets, to take squares about, it cancels out
+  SELECT
+    CASE
+      WHEN MIN(r.sqlte_y) > 0 THEN MIN(r.sqlte_y)
+      WHEN MAX(r.sqlte_y) < 0 THEN MAX(r.sqlte_y)
+      ELSE 0
+    END AS centre
+  FROM sqlte_rows AS r
+),
+sqlte_centred AS (  -- the rows, with their distance from the centre and its square
+  SELECT
+    *,
+    (r.sqlte_y - z.centre) AS sqlte_lift,
+    (r.sqlte_y - z.centre) * (r.sqlte_y - z.centre) AS sqlte_squares
+  FROM sqlte_rows AS r
+  CROSS JOIN sqlte_centre AS z
+),
+sqlte_events AS (  -- each row asks at its time (arrives = 0), and each label arrives when it is known (arrives = 1)
+  SELECT
+    r.sqlte_zip_key AS sqlte_zip_key,
+    r.sqlte_y AS sqlte_y,
+    r.sqlte_lift AS sqlte_lift,
+    r.sqlte_squares AS sqlte_squares,
+    r.sqlte_known AS sqlte_time,
+    1 AS sqlte_arrives
+  FROM sqlte_centred AS r
+  WHERE r.sqlte_y IS NOT NULL
+  UNION ALL
+  SELECT
+    COALESCE('=' || CASE WHEN TYPEOF(t."zip") LIKE 'decimal%'
+      THEN REGEXP_REPLACE(CAST(t."zip" AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t."zip") IN ('real', 'double') AND REGEXP_LIKE(CAST(t."zip" AS VARCHAR),
+      'E(-[1-4]|1?[0-7]|8|9)$')
+      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(t."zip" AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
+      '[.]?0*$')
+      WHEN TYPEOF(t."zip") = 'boolean' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) = 'true' AS
+      INTEGER) AS VARCHAR)
+      WHEN TYPEOF(t."zip") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
+      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      WHEN TYPEOF(t."zip") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
+      TIMESTAMP(12)) AS VARCHAR)
+      ELSE CAST(t."zip" AS VARCHAR) END, ''),
+    NULL,
+    NULL,
+    NULL,
+    CAST(FLOOR(
+        CAST(CAST(ROUND(1e6 * TO_UNIXTIME(CASE WHEN TYPEOF(t."day") LIKE '%time zone' THEN CAST(t."day"
+      AS TIMESTAMP(6)
+      WITH TIME ZONE)
+      ELSE WITH_TIMEZONE(CAST(t."day" AS TIMESTAMP(6)), 'UTC') END)) AS BIGINT) AS DOUBLE)
+        / 86400000000 /* 1d */) AS BIGINT) * 86400000000 /* 1d */,
+    0
+  FROM "spine" AS t
+),
+sqlte_cells AS (  -- what arrives for all rows at each time, and whether a row asks then
+  SELECT
+    r.sqlte_time AS sqlte_time,
+    CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
+    COALESCE(SUM(r.sqlte_squares), 0) AS cell_squares,
+    COALESCE(SUM(r.sqlte_lift), 0) AS cell_lift,
+    1 - MIN(r.sqlte_arrives) AS asked
+  FROM sqlte_events AS r
+  WHERE r.sqlte_time IS NOT NULL
+  GROUP BY r.sqlte_time
+),
+sqlte_runningblocks AS (  -- time is cut into blocks, so that no worker sorts all of it
+  SELECT
+    *,
+    CAST(FLOOR(
+        CAST(c.sqlte_time AS DOUBLE)
+        / 86400000000 /* 1d */) AS BIGINT) AS time_block
+  FROM sqlte_cells AS c
+),
+sqlte_runningstart AS (  -- the sums of the blocks before each
+  SELECT
+    c.time_block AS time_block,
+    COALESCE(SUM(SUM(c.cell_n)) OVER (
+      ORDER BY c.time_block ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) AS visible_n_before,
+    COALESCE(SUM(SUM(c.cell_squares)) OVER (
+      ORDER BY c.time_block ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) AS visible_squares_before,
+    COALESCE(SUM(SUM(c.cell_lift)) OVER (
+      ORDER BY c.time_block ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) AS visible_lift_before
+  FROM sqlte_runningblocks AS c
+  GROUP BY c.time_block
+),
+sqlte_running AS (  -- the sums of all rows over earlier times, equal times never see each other
+  SELECT
+    c.sqlte_time AS sqlte_time,
+    c.asked AS asked,
+    b.visible_n_before + COALESCE(SUM(c.cell_n) OVER (
+      PARTITION BY c.time_block
+      ORDER BY c.sqlte_time ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) AS visible_n,
+    b.visible_squares_before + COALESCE(SUM(c.cell_squares) OVER (
+      PARTITION BY c.time_block
+      ORDER BY c.sqlte_time ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) AS visible_squares,
+    b.visible_lift_before + COALESCE(SUM(c.cell_lift) OVER (
+      PARTITION BY c.time_block
+      ORDER BY c.sqlte_time ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) AS visible_lift
+  FROM sqlte_runningblocks AS c
+  JOIN sqlte_runningstart AS b ON b.time_block = c.time_block
+),
+sqlte_visible AS (  -- the visible sums at the times that rows ask at
+  SELECT
+    c.sqlte_time AS sqlte_time,
+    c.visible_n AS visible_n,
+    c.visible_squares AS visible_squares,
+    c.visible_lift AS visible_lift
+  FROM sqlte_running AS c
+  WHERE c.asked = 1
+),
+sqlte_priors AS (  -- what all categories share: the figures of all visible rows
+  SELECT
+    c.sqlte_time AS sqlte_time,
+    CASE
+      WHEN c.visible_squares * (1 - 1e-14)
+        > COALESCE(POWER(c.visible_lift, 2) / NULLIF(c.visible_n, 0), 0)
+      THEN c.visible_squares
+        - COALESCE(POWER(c.visible_lift, 2) / NULLIF(c.visible_n, 0), 0)
+      ELSE 0
+    END / NULLIF(c.visible_n, 0) AS prior_variance
+  FROM sqlte_visible AS c
+),
+sqlte_zip_cells AS (  -- what arrives for each category at each time, and whether a row asks then
+  SELECT
+    r.sqlte_zip_key AS sqlte_zip_key,
+    r.sqlte_time AS sqlte_time,
+    CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
+    COALESCE(SUM(r.sqlte_lift), 0) AS cell_lift,
+    COALESCE(SUM(r.sqlte_squares), 0) AS cell_squares,
+    1 - MIN(r.sqlte_arrives) AS asked
+  FROM sqlte_events AS r
+  WHERE r.sqlte_time IS NOT NULL
+  GROUP BY r.sqlte_zip_key, r.sqlte_time
+),
+sqlte_zip_hl5d_blocks AS (
+  -- time in blocks of 64 half-lives: each cell stands in its block, and again before the start of the next
+  SELECT
+    c.sqlte_zip_key AS sqlte_zip_key,
+    c.cell_n AS cell_n,
+    c.cell_lift AS cell_lift,
+    c.cell_squares AS cell_squares,
+    c.sqlte_time AS sqlte_time,
+    CAST(FLOOR(
+        CAST(c.sqlte_time AS DOUBLE)
+        / 27648000000000 /* 64 times 5d */) AS BIGINT) + k.side AS time_block,
+    c.asked * (1 - k.side) AS asked
+  FROM sqlte_zip_cells AS c
+  CROSS JOIN (SELECT 0 AS side UNION ALL SELECT 1) AS k
+  WHERE k.side = 0 OR c.cell_n > 0
+),
+sqlte_zip_hl5d_growth AS (  -- a weight that doubles with each half-life since the start of the block
+  SELECT
+    *,
+    POWER(CAST(2 AS DOUBLE), CAST(
+      c.sqlte_time - c.time_block * 27648000000000 /* 64 times 5d */ AS DOUBLE) / 432000000000 /* 5d */) AS growth
+  FROM sqlte_zip_hl5d_blocks AS c
+),
+sqlte_zip_hl5d_running AS (  -- the sums over earlier times, each halved for every half-life since
+  SELECT
+    c.sqlte_zip_key AS sqlte_zip_key,
+    c.sqlte_time AS sqlte_time,
+    c.asked AS asked,
+    COALESCE(SUM(c.growth * c.cell_n) OVER (
+      PARTITION BY c.sqlte_zip_key, c.time_block
+      ORDER BY c.sqlte_time ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) / c.growth AS visible_n,
+    COALESCE(SUM(c.growth * c.cell_lift) OVER (
+      PARTITION BY c.sqlte_zip_key, c.time_block
+      ORDER BY c.sqlte_time ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) / c.growth AS visible_lift,
+    COALESCE(SUM(c.growth * c.cell_squares) OVER (
+      PARTITION BY c.sqlte_zip_key, c.time_block
+      ORDER BY c.sqlte_time ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) / c.growth AS visible_squares
+  FROM sqlte_zip_hl5d_growth AS c
+),
+sqlte_zip_hl5d_visible AS (  -- the visible sums at the times that rows ask at
+  SELECT
+    c.sqlte_zip_key AS sqlte_zip_key,
+    c.sqlte_time AS sqlte_time,
+    c.visible_n AS visible_n,
+    c.visible_lift AS visible_lift,
+    c.visible_squares AS visible_squares
+  FROM sqlte_zip_hl5d_running AS c
+  WHERE c.asked = 1
+)
+SELECT
+  t.*,
+  COALESCE(CAST(v1.visible_n AS DOUBLE), 0) AS "zip_count",
+  CASE
+    WHEN v1.visible_n > 0
+    THEN SQRT((CASE
+      WHEN v1.visible_squares * (1 - 1e-14)
+        > COALESCE(POWER(v1.visible_lift, 2) / NULLIF(v1.visible_n, 0), 0)
+      THEN v1.visible_squares
+        - COALESCE(POWER(v1.visible_lift, 2) / NULLIF(v1.visible_n, 0), 0)
+      ELSE 0
+    END + 10 * overall.prior_variance) / (v1.visible_n + 10))
+    ELSE SQRT(overall.prior_variance)
+  END AS "zip_std"
+FROM "spine" AS t
+LEFT JOIN sqlte_priors AS overall
+  ON overall.sqlte_time = CAST(FLOOR(
+        CAST(CAST(ROUND(1e6 * TO_UNIXTIME(CASE WHEN TYPEOF(t."day") LIKE '%time zone' THEN CAST(t."day"
+      AS TIMESTAMP(6)
+      WITH TIME ZONE)
+      ELSE WITH_TIMEZONE(CAST(t."day" AS TIMESTAMP(6)), 'UTC') END)) AS BIGINT) AS DOUBLE)
+        / 86400000000 /* 1d */) AS BIGINT) * 86400000000 /* 1d */
+LEFT JOIN sqlte_zip_hl5d_visible AS v1
+  ON v1.sqlte_zip_key = COALESCE('=' || CASE WHEN TYPEOF(t."zip") LIKE 'decimal%'
+      THEN REGEXP_REPLACE(CAST(t."zip" AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t."zip") IN ('real', 'double') AND REGEXP_LIKE(CAST(t."zip" AS VARCHAR),
+      'E(-[1-4]|1?[0-7]|8|9)$')
+      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(t."zip" AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
+      '[.]?0*$')
+      WHEN TYPEOF(t."zip") = 'boolean' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) = 'true' AS
+      INTEGER) AS VARCHAR)
+      WHEN TYPEOF(t."zip") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
+      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      WHEN TYPEOF(t."zip") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
+      TIMESTAMP(12)) AS VARCHAR)
+      ELSE CAST(t."zip" AS VARCHAR) END, '')
+  AND v1.sqlte_time = overall.sqlte_time
+WHERE CASE
+    WHEN (SELECT k.differ FROM sqlte_kinds AS k) = 1
+    THEN FAIL('sqlte: a category or the time differs in type between the inputs, so cast it to one')
+    ELSE 1
+  END = 1;
+
 -- tune
 -- sqlte: the loss of each smoothing as a prediction of spend, each from the folds that the row is not in, of 5 folds hashed from id
 WITH sqlte_inputs AS (  -- what the settings read
@@ -799,7 +1099,7 @@ sqlte_centre AS (  -- a value near the targets, to take squares about, it cancel
 ),
 sqlte_centred AS (  -- the rows, with their distance from the centre and its square
   SELECT
-    r.*,
+    *,
     r.sqlte_weight * (r.sqlte_y - z.centre) AS sqlte_lift,
     r.sqlte_weight * (r.sqlte_y - z.centre) * (r.sqlte_y - z.centre) AS sqlte_squares
   FROM sqlte_rows AS r
@@ -863,7 +1163,7 @@ sqlte_zip_visible AS (  -- the sums of each category over the other folds
 ),
 sqlte_zip_across AS (  -- sums across the visible categories: over all rows, plus the change from hiding this fold
   SELECT
-    c.*,
+    *,
     SUM(c.first_of_category * CASE WHEN c.all_n > 0 THEN 1 ELSE 0 END) OVER ()
       + SUM(CASE WHEN c.visible_n > 0 THEN 1 ELSE 0 END
       - CASE WHEN c.all_n > 0 THEN 1 ELSE 0 END) OVER (PARTITION BY c.sqlte_fold) AS across_categories,
@@ -887,7 +1187,7 @@ sqlte_zip_across AS (  -- sums across the visible categories: over all rows, plu
 ),
 sqlte_zip_within AS (  -- the variance within categories
   SELECT
-    c.*,
+    *,
     CASE
       WHEN c.across_squares > c.across_explained
       THEN (c.across_squares - c.across_explained) / NULLIF(c.across_n - c.across_categories, 0)
@@ -897,7 +1197,7 @@ sqlte_zip_within AS (  -- the variance within categories
 ),
 sqlte_zip_between AS (  -- the variance between categories, less what rounding error could account for
   SELECT
-    c.*,
+    *,
     (
       c.across_explained - COALESCE(POWER(c.across_lift, 2) / NULLIF(c.across_n, 0), 0)
       - (c.across_categories - 1) * c.within_variance
@@ -907,7 +1207,7 @@ sqlte_zip_between AS (  -- the variance between categories, less what rounding e
 ),
 sqlte_zip_smoothing AS (  -- the automatic m, NULL where the categories do not differ, so that all get the prior
   SELECT
-    c.*,
+    *,
     CASE
       WHEN c.across_categories >= 2 AND c.across_n > c.across_categories + 1e-9 AND c.between_variance > 0
       THEN c.within_variance / c.between_variance
@@ -1013,8 +1313,10 @@ sqlte_zip_te_losses AS (
     MAX(c.not_binary) AS squared,
     SUM(CASE
       WHEN c.not_binary = 0
-      THEN -c.pooled_sum * LN(CASE WHEN c.prediction < 1e-4 THEN 1e-4 WHEN c.prediction > 9.999e-1 THEN 9.999e-1 ELSE c.prediction END)
-        - (c.pooled_n - c.pooled_sum) * LN(1 - CASE WHEN c.prediction < 1e-4 THEN 1e-4 WHEN c.prediction > 9.999e-1 THEN 9.999e-1 ELSE c.prediction END)
+      THEN -c.pooled_sum * LN(
+          CASE WHEN c.prediction < 1e-4 THEN 1e-4 WHEN c.prediction > 9.999e-1 THEN 9.999e-1 ELSE c.prediction END)
+        - (c.pooled_n - c.pooled_sum) * LN(1 -
+          CASE WHEN c.prediction < 1e-4 THEN 1e-4 WHEN c.prediction > 9.999e-1 THEN 9.999e-1 ELSE c.prediction END)
       ELSE c.pooled_squares + (c.prediction - c.centre) * (c.pooled_n * (c.prediction - c.centre) - 2 * c.pooled_lift)
     END) AS summed
   FROM sqlte_zip_te_predictions AS c
@@ -1067,7 +1369,7 @@ sqlte_centre AS (  -- a value near the targets, to take squares about, it cancel
 ),
 sqlte_centred AS (  -- the rows, with their distance from the centre and its square
   SELECT
-    r.*,
+    *,
     r.sqlte_weight * (r.sqlte_y - z.centre) AS sqlte_lift,
     r.sqlte_weight * (r.sqlte_y - z.centre) * (r.sqlte_y - z.centre) AS sqlte_squares
   FROM sqlte_rows AS r
@@ -1110,16 +1412,20 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
   SELECT CASE WHEN k1.sqlte_zip_key <> s.sqlte_zip_key THEN 1 ELSE 0 END AS differ
   FROM (
     SELECT
-    MAX(CASE WHEN t."zip" IS NOT NULL THEN CASE WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(varchar|char|uuid)') THEN 'text'
+    MAX(CASE WHEN t."zip" IS NOT NULL THEN
+      CASE WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(varchar|char|uuid)') THEN 'text'
       WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(boolean|[a-z]*int$|integer|real|double|decimal)') THEN 'number'
-      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END END) AS sqlte_zip_key
+      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END
+    END) AS sqlte_zip_key
     FROM "new_events" AS t
   ) AS s
   CROSS JOIN (
     SELECT
-    MAX(CASE WHEN t."zip" IS NOT NULL THEN CASE WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(varchar|char|uuid)') THEN 'text'
+    MAX(CASE WHEN t."zip" IS NOT NULL THEN
+      CASE WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(varchar|char|uuid)') THEN 'text'
       WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(boolean|[a-z]*int$|integer|real|double|decimal)') THEN 'number'
-      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END END) AS sqlte_zip_key
+      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END
+    END) AS sqlte_zip_key
     FROM "model_zip_te" AS t
   ) AS k1
 ),
@@ -1154,7 +1460,7 @@ sqlte_zip_te_centre AS (  -- a value near the targets, to take squares about, it
 ),
 sqlte_zip_te_centred AS (  -- the rows, with their distance from the centre and its square
   SELECT
-    r.*,
+    *,
     r.sqlte_s - z.centre * r.sqlte_n AS sqlte_lift,
     r.sqlte_within + COALESCE(POWER(r.sqlte_s - z.centre * r.sqlte_n, 2) / NULLIF(r.sqlte_n, 0), 0) AS sqlte_squares
   FROM sqlte_zip_te_stored AS r
@@ -1185,7 +1491,7 @@ sqlte_zip_visible AS (  -- the sums of each category
 ),
 sqlte_zip_across AS (  -- sums across all categories
   SELECT
-    c.*,
+    *,
     SUM(CASE WHEN c.visible_n > 0 THEN 1 ELSE 0 END) OVER () AS across_categories,
     SUM(c.visible_n) OVER () AS across_n,
     SUM(POWER(CAST(c.visible_n AS DOUBLE), 2)) OVER () AS across_squared_n,
@@ -1197,7 +1503,7 @@ sqlte_zip_across AS (  -- sums across all categories
 ),
 sqlte_zip_within AS (  -- the variance within categories
   SELECT
-    c.*,
+    *,
     CASE
       WHEN c.across_squares > c.across_explained
       THEN (c.across_squares - c.across_explained) / NULLIF(c.across_n - c.across_categories, 0)
@@ -1207,7 +1513,7 @@ sqlte_zip_within AS (  -- the variance within categories
 ),
 sqlte_zip_between AS (  -- the variance between categories, less what rounding error could account for
   SELECT
-    c.*,
+    *,
     (
       c.across_explained - COALESCE(POWER(c.across_lift, 2) / NULLIF(c.across_n, 0), 0)
       - (c.across_categories - 1) * c.within_variance
@@ -1217,7 +1523,7 @@ sqlte_zip_between AS (  -- the variance between categories, less what rounding e
 ),
 sqlte_zip_smoothing AS (  -- the automatic m, NULL where the categories do not differ, so that all get the prior
   SELECT
-    c.*,
+    *,
     CASE
       WHEN c.across_categories >= 2 AND c.across_n > c.across_categories + 1e-9 AND c.between_variance > 0
       THEN c.within_variance / c.between_variance

@@ -28,7 +28,7 @@ DUCKDB = Dialect(
     ),
     spelling=_SPELLING,
     spelled_number=lines("IF(REGEXP_MATCHES({0},", NUMBER + "), TRY_CAST({0} AS DOUBLE), NULL)"),
-    floor_div="CAST(({0} - (({0}) % {1} + {1}) % {1}) // {1} AS BIGINT)",  # / goes through a double
+    floor_div=lines("CAST(({0} - (({0}) % {1} + {1}) % {1})", "// {1} AS BIGINT)"),  # / goes through a double
     sha256=lines("CAST('0x' || SUBSTR(SHA256('{1}:' ||", _SPELLING + "), 1, 8) AS BIGINT)"),
     microseconds="EPOCH_US({0})",
     from_microseconds="MAKE_TIMESTAMP(CAST({0} AS BIGINT))",
