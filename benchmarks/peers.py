@@ -55,12 +55,31 @@ def floor(table, features):
     return _joined_back(table, features, steps, "by_{c}.s")
 
 
-def windows_in_time(table, features):
-    """Point-in-time by windows over the raw rows."""
-    earlier = "ORDER BY t RANGE BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING"
-    outputs = [
-        f"(COALESCE(SUM(y) OVER (PARTITION BY {c} {earlier}), 0) + 10 * AVG(y) OVER ({earlier}))"
-        f" / (COUNT(y) OVER (PARTITION BY {c} {earlier}) + 10) AS {c}_te"
-        for c in features
-    ]
-    return f"SELECT *, {', '.join(outputs)} FROM {table}"
+def as_of_joins(table, features, delay):
+    """Point-in-time as an expert writes it for DuckDB: running sums at the times that labels arrive, and ASOF JOINs."""
+
+    def running(*keys):
+        window = f"OVER ({'PARTITION BY ' + keys[0] if keys else ''} ORDER BY known ROWS UNBOUNDED PRECEDING)"
+        sums = f"SUM(SUM(y)) {window} AS s, SUM(COUNT(y)::DOUBLE) {window} AS n"
+        grouped = ", ".join([*keys, "known"])
+        return f"(SELECT {grouped}, {sums} FROM labels GROUP BY {grouped})"
+
+    outputs = [f"(COALESCE(by_{c}.s, 0) + 10 * p.s / p.n) / (COALESCE(by_{c}.n, 0) + 10) AS {c}_te" for c in features]
+    joins = [f"ASOF LEFT JOIN {running(c)} AS by_{c} ON by_{c}.{c} = e.{c} AND by_{c}.known < e.t" for c in features]
+    return (
+        f"WITH labels AS (SELECT *, t + {delay} AS known FROM {table}) SELECT e.*, {', '.join(outputs)}"
+        f" FROM {table} AS e ASOF LEFT JOIN {running()} AS p ON p.known < e.t {' '.join(joins)}"
+    )
+
+
+def polars_in_time(frame, features, delay):
+    """The same with Polars, for rows that are sorted by time."""
+    labels = frame.lazy().with_columns(known=pl.col("t") + delay, one=pl.lit(1.0))
+    options = {"left_on": "t", "right_on": "known", "allow_exact_matches": False, "check_sortedness": False}
+    mean = labels.select("known", mu=pl.col("y").cum_sum() / pl.col("one").cum_sum())
+    rows = frame.lazy().join_asof(mean, **options).drop("known")
+    for c in features:
+        sums = labels.select(c, "known", s=pl.col("y").cum_sum().over(c), n=pl.col("one").cum_sum().over(c))
+        value = (pl.col("s").fill_null(0) + 10 * pl.col("mu")) / (pl.col("n").fill_null(0) + 10)
+        rows = rows.join_asof(sums, by=c, **options).with_columns(value.alias(f"{c}_te")).drop("known", "s", "n")
+    return rows.collect()

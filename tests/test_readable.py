@@ -30,7 +30,8 @@ SPECS = [
 def queries(settings, dialect):
     encoder = sqlte.Encoder(**settings | ({"key_type": "integer"} if "key" in settings and dialect == "sqlite" else {}))
     found = [encoder.encode("events"), encoder.apply("new", "events")]
-    found.append(encoder.mapping("events", encoder.spec.features[-1].name))
+    if encoder.spec.step or not encoder.spec.forgets:
+        found.append(encoder.mapping("events", encoder.spec.features[-1].name))
     if encoder.spec.holdout != "loo" and encoder.spec.features[0].method == "mean":
         found.append(encoder.tune("events"))
     return [query.sql(dialect) for query in found]
