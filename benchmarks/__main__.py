@@ -7,13 +7,14 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import dbt, engines, frames, processes, store
+from benchmarks import dbt, engines, frames, history, processes, store
 
 PARTS = {
     "headline": frames.headline,
     "sql": engines.duckdb_sql,
     "methods": frames.methods,
     "shapes": frames.shapes,
+    "history": history.history,
     "store": store.store,
     "interfaces": processes.interfaces,
     "processes": processes.processes,

@@ -1,30 +1,18 @@
-"""Point-in-time encodings and stored models."""
+"""Stored models."""
 
 import tempfile
 from functools import partial
 from pathlib import Path
 
-import duckdb
 from sklearn.preprocessing import TargetEncoder
 
 import sqlte
-from benchmarks import data, engines, peers
+from benchmarks import data
 from benchmarks.data import FEATURES
-from benchmarks.timing import faster, seconds, under, within
-
-
-def in_time(rows, with_peer=False):
-    with duckdb.connect() as connection:
-        connection.from_df(data.with_extras(data.zipf(rows))).create("events")
-        ours = sqlte.Encoder("y", FEATURES, time="t", delay=0).encode("events").sql()
-        return engines.race(connection, ours, *[peers.windows_in_time("events", FEATURES)] * with_peer)
+from benchmarks.timing import faster, seconds, under
 
 
 def store():
-    ours, theirs = in_time(1_000_000, with_peer=True)
-    yield faster("point-in-time, 1M rows", ours, "windows over raw rows", theirs, 3)
-    yield within("point-in-time, 10M rows", *in_time(10_000_000), "1M rows", ours, 13)
-
     encoder, frame = sqlte.Encoder("y", FEATURES), data.zipf(10_100_000)
     with tempfile.TemporaryDirectory() as folder:
         old, new = Path(folder, "old"), Path(folder, "new")

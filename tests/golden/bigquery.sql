@@ -503,16 +503,14 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     SELECT
     MAX(CASE WHEN t.`zip` IS NOT NULL THEN
       CASE WHEN REGEXP_CONTAINS(FORMAT('%T', t.`zip`), '^[\\x22\\x27]') THEN 'text'
-      ELSE COALESCE(REGEXP_EXTRACT(FORMAT('%T', t.`zip`), '^(?:DATE|TIME)[A-Z]*|^b'), 'number') END
-    END) AS sqlte_zip_key
+      ELSE COALESCE(REGEXP_EXTRACT(FORMAT('%T', t.`zip`), '^(?:DATE|TIME)[A-Z]*|^b'), 'number') END END) AS sqlte_zip_key
     FROM `spine` AS t
   ) AS s
   CROSS JOIN (
     SELECT
     MAX(CASE WHEN t.`zip` IS NOT NULL THEN
       CASE WHEN REGEXP_CONTAINS(FORMAT('%T', t.`zip`), '^[\\x22\\x27]') THEN 'text'
-      ELSE COALESCE(REGEXP_EXTRACT(FORMAT('%T', t.`zip`), '^(?:DATE|TIME)[A-Z]*|^b'), 'number') END
-    END) AS sqlte_zip_key
+      ELSE COALESCE(REGEXP_EXTRACT(FORMAT('%T', t.`zip`), '^(?:DATE|TIME)[A-Z]*|^b'), 'number') END END) AS sqlte_zip_key
     FROM `events` AS t
   ) AS k1
 ),
@@ -1102,16 +1100,14 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     SELECT
     MAX(CASE WHEN t.`zip` IS NOT NULL THEN
       CASE WHEN REGEXP_CONTAINS(FORMAT('%T', t.`zip`), '^[\\x22\\x27]') THEN 'text'
-      ELSE COALESCE(REGEXP_EXTRACT(FORMAT('%T', t.`zip`), '^(?:DATE|TIME)[A-Z]*|^b'), 'number') END
-    END) AS sqlte_zip_key
+      ELSE COALESCE(REGEXP_EXTRACT(FORMAT('%T', t.`zip`), '^(?:DATE|TIME)[A-Z]*|^b'), 'number') END END) AS sqlte_zip_key
     FROM `new_events` AS t
   ) AS s
   CROSS JOIN (
     SELECT
     MAX(CASE WHEN t.`zip` IS NOT NULL THEN
       CASE WHEN REGEXP_CONTAINS(FORMAT('%T', t.`zip`), '^[\\x22\\x27]') THEN 'text'
-      ELSE COALESCE(REGEXP_EXTRACT(FORMAT('%T', t.`zip`), '^(?:DATE|TIME)[A-Z]*|^b'), 'number') END
-    END) AS sqlte_zip_key
+      ELSE COALESCE(REGEXP_EXTRACT(FORMAT('%T', t.`zip`), '^(?:DATE|TIME)[A-Z]*|^b'), 'number') END END) AS sqlte_zip_key
     FROM `model_zip_te` AS t
   ) AS k1
 ),

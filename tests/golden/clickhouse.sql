@@ -523,8 +523,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       multiIf(match(toTypeName(t."zip"), 'String|Enum|UUID'), 'text', toTypeName(t."zip") LIKE
       '%DateTime%', 'timestamp',
-      toTypeName(t."zip") LIKE '%Date%', 'date', 'number')
-    END) AS sqlte_zip_key
+      toTypeName(t."zip") LIKE '%Date%', 'date', 'number') END) AS sqlte_zip_key
     FROM "spine" AS t
   ) AS s
   CROSS JOIN (
@@ -532,8 +531,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       multiIf(match(toTypeName(t."zip"), 'String|Enum|UUID'), 'text', toTypeName(t."zip") LIKE
       '%DateTime%', 'timestamp',
-      toTypeName(t."zip") LIKE '%Date%', 'date', 'number')
-    END) AS sqlte_zip_key
+      toTypeName(t."zip") LIKE '%Date%', 'date', 'number') END) AS sqlte_zip_key
     FROM "events" AS t
   ) AS k1
 ),
@@ -1100,8 +1098,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       multiIf(match(toTypeName(t."zip"), 'String|Enum|UUID'), 'text', toTypeName(t."zip") LIKE
       '%DateTime%', 'timestamp',
-      toTypeName(t."zip") LIKE '%Date%', 'date', 'number')
-    END) AS sqlte_zip_key
+      toTypeName(t."zip") LIKE '%Date%', 'date', 'number') END) AS sqlte_zip_key
     FROM "new_events" AS t
   ) AS s
   CROSS JOIN (
@@ -1109,8 +1106,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       multiIf(match(toTypeName(t."zip"), 'String|Enum|UUID'), 'text', toTypeName(t."zip") LIKE
       '%DateTime%', 'timestamp',
-      toTypeName(t."zip") LIKE '%Date%', 'date', 'number')
-    END) AS sqlte_zip_key
+      toTypeName(t."zip") LIKE '%Date%', 'date', 'number') END) AS sqlte_zip_key
     FROM "model_zip_te" AS t
   ) AS k1
 ),

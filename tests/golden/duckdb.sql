@@ -528,14 +528,18 @@ LEFT JOIN sqlte_zip_city_90d_visible AS v2
 --   zip_count: the count of training rows by zip, with a half-life of 5d
 --   zip_std: the standard deviation of spend by zip, smoothing 10, with a half-life of 5d
 WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in one input and not in the other
-  SELECT CASE WHEN k1.sqlte_zip_key <> s.sqlte_zip_key THEN 1 ELSE 0 END AS differ
+  SELECT CASE WHEN k1.sqlte_zip_key <> s.sqlte_zip_key
+    OR k1.sqlte_zip_key_rounding <> s.sqlte_zip_key_rounding THEN 1 ELSE 0 END AS differ
   FROM (
     SELECT
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       CASE WHEN TYPEOF(t."zip") SIMILAR TO 'VARCHAR|ENUM.*' THEN 'text'
       WHEN TYPEOF(t."zip") SIMILAR TO 'BOOLEAN|[A-Z]*INT(EGER)?|DOUBLE|DECIMAL.*' THEN 'number'
-      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '_.?S$', '') END
-    END) AS sqlte_zip_key
+      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '_.?S$', '') END END) AS sqlte_zip_key,
+    MAX(CASE WHEN TYPEOF(t."zip") = 'DOUBLE' THEN 'double' WHEN TYPEOF(t."zip") SIMILAR TO
+      'U?(BIG|HUGE)INT|DECIMAL.*'
+      AND TRY(CAST_TO_TYPE(TRY_CAST(t."zip" AS DOUBLE), t."zip")) IS DISTINCT FROM
+      t."zip" THEN 'exact' END) AS sqlte_zip_key_rounding
     FROM "spine" AS t
   ) AS s
   CROSS JOIN (
@@ -543,8 +547,11 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       CASE WHEN TYPEOF(t."zip") SIMILAR TO 'VARCHAR|ENUM.*' THEN 'text'
       WHEN TYPEOF(t."zip") SIMILAR TO 'BOOLEAN|[A-Z]*INT(EGER)?|DOUBLE|DECIMAL.*' THEN 'number'
-      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '_.?S$', '') END
-    END) AS sqlte_zip_key
+      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '_.?S$', '') END END) AS sqlte_zip_key,
+    MAX(CASE WHEN TYPEOF(t."zip") = 'DOUBLE' THEN 'double' WHEN TYPEOF(t."zip") SIMILAR TO
+      'U?(BIG|HUGE)INT|DECIMAL.*'
+      AND TRY(CAST_TO_TYPE(TRY_CAST(t."zip" AS DOUBLE), t."zip")) IS DISTINCT FROM
+      t."zip" THEN 'exact' END) AS sqlte_zip_key_rounding
     FROM "events" AS t
   ) AS k1
 ),
@@ -1117,14 +1124,18 @@ FROM sqlte_zip_te_sums AS c;
 -- sqlte: new rows with their encodings, from all training rows
 --   zip_te: the mean of spend by zip, smoothing auto
 WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in one input and not in the other
-  SELECT CASE WHEN k1.sqlte_zip_key <> s.sqlte_zip_key THEN 1 ELSE 0 END AS differ
+  SELECT CASE WHEN k1.sqlte_zip_key <> s.sqlte_zip_key
+    OR k1.sqlte_zip_key_rounding <> s.sqlte_zip_key_rounding THEN 1 ELSE 0 END AS differ
   FROM (
     SELECT
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       CASE WHEN TYPEOF(t."zip") SIMILAR TO 'VARCHAR|ENUM.*' THEN 'text'
       WHEN TYPEOF(t."zip") SIMILAR TO 'BOOLEAN|[A-Z]*INT(EGER)?|DOUBLE|DECIMAL.*' THEN 'number'
-      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '_.?S$', '') END
-    END) AS sqlte_zip_key
+      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '_.?S$', '') END END) AS sqlte_zip_key,
+    MAX(CASE WHEN TYPEOF(t."zip") = 'DOUBLE' THEN 'double' WHEN TYPEOF(t."zip") SIMILAR TO
+      'U?(BIG|HUGE)INT|DECIMAL.*'
+      AND TRY(CAST_TO_TYPE(TRY_CAST(t."zip" AS DOUBLE), t."zip")) IS DISTINCT FROM
+      t."zip" THEN 'exact' END) AS sqlte_zip_key_rounding
     FROM "new_events" AS t
   ) AS s
   CROSS JOIN (
@@ -1132,8 +1143,11 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       CASE WHEN TYPEOF(t."zip") SIMILAR TO 'VARCHAR|ENUM.*' THEN 'text'
       WHEN TYPEOF(t."zip") SIMILAR TO 'BOOLEAN|[A-Z]*INT(EGER)?|DOUBLE|DECIMAL.*' THEN 'number'
-      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '_.?S$', '') END
-    END) AS sqlte_zip_key
+      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '_.?S$', '') END END) AS sqlte_zip_key,
+    MAX(CASE WHEN TYPEOF(t."zip") = 'DOUBLE' THEN 'double' WHEN TYPEOF(t."zip") SIMILAR TO
+      'U?(BIG|HUGE)INT|DECIMAL.*'
+      AND TRY(CAST_TO_TYPE(TRY_CAST(t."zip" AS DOUBLE), t."zip")) IS DISTINCT FROM
+      t."zip" THEN 'exact' END) AS sqlte_zip_key_rounding
     FROM "model_zip_te" AS t
   ) AS k1
 ),

@@ -43,8 +43,9 @@ WITH sqlte_rows AS (  -- fold -1 is for rows that see every fold, the label, sql
       CAST(CASE WHEN CHARSET(t.`id`) <> 'binary' THEN CONVERT(t.`id` USING utf8mb4)
       WHEN COERCIBILITY(t.`id`) < 5 OR t.`id` LIKE '____-__-__' THEN
       CAST(t.`id` AS BINARY)
-      WHEN t.`id` LIKE '%:%' THEN REGEXP_REPLACE(CONCAT(t.`id`, IF(t.`id`
-      LIKE '%.%', '', '.')), '[.]?0*$', '')
+      WHEN t.`id` LIKE '%:%'
+      THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CONCAT(t.`id`, IF(t.`id` LIKE '%.%',
+      '', '.'))))
       WHEN ABS(t.`id` + 0e0) NOT BETWEEN 1e-13 AND 1e34 AND t.`id` + 0e0 <> 0 THEN
       CONCAT(t.`id` + 0)
       ELSE TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM
@@ -146,8 +147,9 @@ LEFT JOIN (SELECT * FROM sqlte_priors LIMIT 18446744073709551615) AS overall
       CAST(CASE WHEN CHARSET(t.`id`) <> 'binary' THEN CONVERT(t.`id` USING utf8mb4)
       WHEN COERCIBILITY(t.`id`) < 5 OR t.`id` LIKE '____-__-__' THEN
       CAST(t.`id` AS BINARY)
-      WHEN t.`id` LIKE '%:%' THEN REGEXP_REPLACE(CONCAT(t.`id`, IF(t.`id`
-      LIKE '%.%', '', '.')), '[.]?0*$', '')
+      WHEN t.`id` LIKE '%:%'
+      THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CONCAT(t.`id`, IF(t.`id` LIKE '%.%',
+      '', '.'))))
       WHEN ABS(t.`id` + 0e0) NOT BETWEEN 1e-13 AND 1e34 AND t.`id` + 0e0 <> 0 THEN
       CONCAT(t.`id` + 0)
       ELSE TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM
@@ -556,16 +558,14 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     SELECT
     MAX(CASE WHEN t.`zip` IS NOT NULL THEN
       CASE WHEN COERCIBILITY(t.`zip`) < 5 THEN 'text' WHEN t.`zip` LIKE '%:%' THEN 'timestamp'
-      WHEN t.`zip` LIKE '____-__-__' THEN 'date' ELSE 'number' END
-    END) AS sqlte_zip_key
+      WHEN t.`zip` LIKE '____-__-__' THEN 'date' ELSE 'number' END END) AS sqlte_zip_key
     FROM `spine` AS t
   ) AS s
   CROSS JOIN (
     SELECT
     MAX(CASE WHEN t.`zip` IS NOT NULL THEN
       CASE WHEN COERCIBILITY(t.`zip`) < 5 THEN 'text' WHEN t.`zip` LIKE '%:%' THEN 'timestamp'
-      WHEN t.`zip` LIKE '____-__-__' THEN 'date' ELSE 'number' END
-    END) AS sqlte_zip_key
+      WHEN t.`zip` LIKE '____-__-__' THEN 'date' ELSE 'number' END END) AS sqlte_zip_key
     FROM `events` AS t
   ) AS k1
 ),
@@ -588,8 +588,9 @@ sqlte_rows AS (  -- the label, sqlte_y, is NULL where a row does not train
     UNHEX(SHA2(CAST(CASE WHEN CHARSET(t.sqlte_zip_key) <> 'binary' THEN CONVERT(t.sqlte_zip_key USING utf8mb4)
       WHEN COERCIBILITY(t.sqlte_zip_key) < 5 OR t.sqlte_zip_key LIKE '____-__-__' THEN
       CAST(t.sqlte_zip_key AS BINARY)
-      WHEN t.sqlte_zip_key LIKE '%:%' THEN REGEXP_REPLACE(CONCAT(t.sqlte_zip_key, IF(t.sqlte_zip_key
-      LIKE '%.%', '', '.')), '[.]?0*$', '')
+      WHEN t.sqlte_zip_key LIKE '%:%'
+      THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CONCAT(t.sqlte_zip_key, IF(t.sqlte_zip_key LIKE '%.%',
+      '', '.'))))
       WHEN ABS(t.sqlte_zip_key + 0e0) NOT BETWEEN 1e-13 AND 1e34 AND t.sqlte_zip_key + 0e0 <> 0 THEN
       CONCAT(t.sqlte_zip_key + 0)
       ELSE TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM
@@ -647,8 +648,9 @@ sqlte_events AS (  -- each row asks at its time (arrives = 0), and each label ar
     UNHEX(SHA2(CAST(CASE WHEN CHARSET(t.`zip`) <> 'binary' THEN CONVERT(t.`zip` USING utf8mb4)
       WHEN COERCIBILITY(t.`zip`) < 5 OR t.`zip` LIKE '____-__-__' THEN
       CAST(t.`zip` AS BINARY)
-      WHEN t.`zip` LIKE '%:%' THEN REGEXP_REPLACE(CONCAT(t.`zip`, IF(t.`zip`
-      LIKE '%.%', '', '.')), '[.]?0*$', '')
+      WHEN t.`zip` LIKE '%:%'
+      THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CONCAT(t.`zip`, IF(t.`zip` LIKE '%.%',
+      '', '.'))))
       WHEN ABS(t.`zip` + 0e0) NOT BETWEEN 1e-13 AND 1e34 AND t.`zip` + 0e0 <> 0 THEN
       CONCAT(t.`zip` + 0)
       ELSE TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM
@@ -822,8 +824,9 @@ LEFT JOIN (SELECT * FROM sqlte_zip_hl5d_visible LIMIT 18446744073709551615) AS v
   ON v1.sqlte_zip_key <=> UNHEX(SHA2(CAST(CASE WHEN CHARSET(t.`zip`) <> 'binary' THEN CONVERT(t.`zip` USING utf8mb4)
       WHEN COERCIBILITY(t.`zip`) < 5 OR t.`zip` LIKE '____-__-__' THEN
       CAST(t.`zip` AS BINARY)
-      WHEN t.`zip` LIKE '%:%' THEN REGEXP_REPLACE(CONCAT(t.`zip`, IF(t.`zip`
-      LIKE '%.%', '', '.')), '[.]?0*$', '')
+      WHEN t.`zip` LIKE '%:%'
+      THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CONCAT(t.`zip`, IF(t.`zip` LIKE '%.%',
+      '', '.'))))
       WHEN ABS(t.`zip` + 0e0) NOT BETWEEN 1e-13 AND 1e34 AND t.`zip` + 0e0 <> 0 THEN
       CONCAT(t.`zip` + 0)
       ELSE TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM
@@ -1197,16 +1200,14 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     SELECT
     MAX(CASE WHEN t.`zip` IS NOT NULL THEN
       CASE WHEN COERCIBILITY(t.`zip`) < 5 THEN 'text' WHEN t.`zip` LIKE '%:%' THEN 'timestamp'
-      WHEN t.`zip` LIKE '____-__-__' THEN 'date' ELSE 'number' END
-    END) AS sqlte_zip_key
+      WHEN t.`zip` LIKE '____-__-__' THEN 'date' ELSE 'number' END END) AS sqlte_zip_key
     FROM `new_events` AS t
   ) AS s
   CROSS JOIN (
     SELECT
     MAX(CASE WHEN t.`zip` IS NOT NULL THEN
       CASE WHEN COERCIBILITY(t.`zip`) < 5 THEN 'text' WHEN t.`zip` LIKE '%:%' THEN 'timestamp'
-      WHEN t.`zip` LIKE '____-__-__' THEN 'date' ELSE 'number' END
-    END) AS sqlte_zip_key
+      WHEN t.`zip` LIKE '____-__-__' THEN 'date' ELSE 'number' END END) AS sqlte_zip_key
     FROM `model_zip_te` AS t
   ) AS k1
 ),
@@ -1215,8 +1216,9 @@ sqlte_zip_te_stored AS (  -- the stored sums: n is the training weight, s the su
     UNHEX(SHA2(CAST(CASE WHEN CHARSET(t.`zip`) <> 'binary' THEN CONVERT(t.`zip` USING utf8mb4)
       WHEN COERCIBILITY(t.`zip`) < 5 OR t.`zip` LIKE '____-__-__' THEN
       CAST(t.`zip` AS BINARY)
-      WHEN t.`zip` LIKE '%:%' THEN REGEXP_REPLACE(CONCAT(t.`zip`, IF(t.`zip`
-      LIKE '%.%', '', '.')), '[.]?0*$', '')
+      WHEN t.`zip` LIKE '%:%'
+      THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CONCAT(t.`zip`, IF(t.`zip` LIKE '%.%',
+      '', '.'))))
       WHEN ABS(t.`zip` + 0e0) NOT BETWEEN 1e-13 AND 1e34 AND t.`zip` + 0e0 <> 0 THEN
       CONCAT(t.`zip` + 0)
       ELSE TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM
@@ -1332,8 +1334,9 @@ LEFT JOIN (SELECT * FROM sqlte_zip_smoothing LIMIT 18446744073709551615) AS v1
   ON v1.sqlte_zip_key <=> UNHEX(SHA2(CAST(CASE WHEN CHARSET(t.`zip`) <> 'binary' THEN CONVERT(t.`zip` USING utf8mb4)
       WHEN COERCIBILITY(t.`zip`) < 5 OR t.`zip` LIKE '____-__-__' THEN
       CAST(t.`zip` AS BINARY)
-      WHEN t.`zip` LIKE '%:%' THEN REGEXP_REPLACE(CONCAT(t.`zip`, IF(t.`zip`
-      LIKE '%.%', '', '.')), '[.]?0*$', '')
+      WHEN t.`zip` LIKE '%:%'
+      THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CONCAT(t.`zip`, IF(t.`zip` LIKE '%.%',
+      '', '.'))))
       WHEN ABS(t.`zip` + 0e0) NOT BETWEEN 1e-13 AND 1e34 AND t.`zip` + 0e0 <> 0 THEN
       CONCAT(t.`zip` + 0)
       ELSE TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM

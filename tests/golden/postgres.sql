@@ -141,14 +141,18 @@ LEFT JOIN sqlte_priors AS overall
       ELSE CAST(t."id" AS TEXT) END, 'UTF8')), 'hex'), 1, 8) AS BIT(32)) AS BIGINT) % 5, 0)
       ELSE -1
     END
-LEFT JOIN sqlte_zip_visible AS v1
-  ON v1.sqlte_zip_key = COALESCE('=' || CASE WHEN PG_TYPEOF(COALESCE(t."zip", NULL)) IN ('numeric', 'float8', 'float4', 'bool')
+LEFT JOIN (  -- the DISTINCT changes no row, but has the planner hash them
+  SELECT * FROM sqlte_zip_visible AS s, LATERAL (SELECT DISTINCT s.sqlte_zip_key AS sqlte_hashed) AS u OFFSET 0
+) AS v1
+  ON v1.sqlte_hashed = COALESCE('=' || CASE WHEN PG_TYPEOF(COALESCE(t."zip", NULL)) IN ('numeric', 'float8', 'float4', 'bool')
       THEN CAST(TRIM_SCALE(CAST(REPLACE(REPLACE(TO_JSONB(CAST(t."zip" AS TEXT)) ->> 0, 'true', '1'), 'false', '0')
       AS NUMERIC)) AS TEXT)
       ELSE CAST(t."zip" AS TEXT) END, '') COLLATE "C"
   AND v1.sqlte_fold = overall.sqlte_fold
-LEFT JOIN sqlte_zip_device_visible AS v2
-  ON v2.sqlte_zip_key = COALESCE('=' || CASE WHEN PG_TYPEOF(COALESCE(t."zip", NULL)) IN ('numeric', 'float8', 'float4', 'bool')
+LEFT JOIN (  -- the DISTINCT changes no row, but has the planner hash them
+  SELECT * FROM sqlte_zip_device_visible AS s, LATERAL (SELECT DISTINCT s.sqlte_zip_key AS sqlte_hashed) AS u OFFSET 0
+) AS v2
+  ON v2.sqlte_hashed = COALESCE('=' || CASE WHEN PG_TYPEOF(COALESCE(t."zip", NULL)) IN ('numeric', 'float8', 'float4', 'bool')
       THEN CAST(TRIM_SCALE(CAST(REPLACE(REPLACE(TO_JSONB(CAST(t."zip" AS TEXT)) ->> 0, 'true', '1'), 'false', '0')
       AS NUMERIC)) AS TEXT)
       ELSE CAST(t."zip" AS TEXT) END, '') COLLATE "C"
@@ -268,8 +272,10 @@ SELECT
     ELSE CAST(0 AS DOUBLE PRECISION)
   END AS "zip_woe"
 FROM "events" AS t
-LEFT JOIN sqlte_priors AS overall
-  ON overall.sqlte_own_y = CASE
+LEFT JOIN (  -- the DISTINCT changes no row, but has the planner hash them
+  SELECT * FROM sqlte_priors AS s, LATERAL (SELECT DISTINCT s.sqlte_own_y AS sqlte_hashed) AS u OFFSET 0
+) AS overall
+  ON overall.sqlte_hashed = CASE
       WHEN t."status" IS NOT NULL
       THEN CAST(CASE COALESCE('=' || CASE WHEN PG_TYPEOF(COALESCE(CAST(t."status" AS TEXT), NULL)) IN ('numeric', 'float8', 'float4', 'bool')
       THEN CAST(TRIM_SCALE(CAST(REPLACE(REPLACE(TO_JSONB(CAST(CAST(t."status" AS TEXT) AS TEXT)) ->> 0, 'true', '1'), 'false', '0')
@@ -283,8 +289,10 @@ LEFT JOIN sqlte_priors AS overall
       END AS DOUBLE PRECISION)
       ELSE CAST(1e308 AS DOUBLE PRECISION) * -1.5
     END
-LEFT JOIN sqlte_zip_across AS v1
-  ON v1.sqlte_zip_key = COALESCE('=' || CASE WHEN PG_TYPEOF(COALESCE(t."zip", NULL)) IN ('numeric', 'float8', 'float4', 'bool')
+LEFT JOIN (  -- the DISTINCT changes no row, but has the planner hash them
+  SELECT * FROM sqlte_zip_across AS s, LATERAL (SELECT DISTINCT s.sqlte_zip_key AS sqlte_hashed) AS u OFFSET 0
+) AS v1
+  ON v1.sqlte_hashed = COALESCE('=' || CASE WHEN PG_TYPEOF(COALESCE(t."zip", NULL)) IN ('numeric', 'float8', 'float4', 'bool')
       THEN CAST(TRIM_SCALE(CAST(REPLACE(REPLACE(TO_JSONB(CAST(t."zip" AS TEXT)) ->> 0, 'true', '1'), 'false', '0')
       AS NUMERIC)) AS TEXT)
       ELSE CAST(t."zip" AS TEXT) END, '') COLLATE "C"
@@ -529,16 +537,22 @@ SELECT
     ELSE overall.prior_mean
   END AS "zip_te"
 FROM "events" AS t
-LEFT JOIN sqlte_all_90d_priors AS overall
-  ON overall.sqlte_time = CAST(EXTRACT(EPOCH FROM t."shown_at") * 1000000 AS BIGINT)
-LEFT JOIN sqlte_city_90d_visible AS v1
-  ON v1.sqlte_city_key = COALESCE('=' || CASE WHEN PG_TYPEOF(COALESCE(t."city", NULL)) IN ('numeric', 'float8', 'float4', 'bool')
+LEFT JOIN (  -- the DISTINCT changes no row, but has the planner hash them
+  SELECT * FROM sqlte_all_90d_priors AS s, LATERAL (SELECT DISTINCT s.sqlte_time AS sqlte_hashed) AS u OFFSET 0
+) AS overall
+  ON overall.sqlte_hashed = CAST(EXTRACT(EPOCH FROM t."shown_at") * 1000000 AS BIGINT)
+LEFT JOIN (  -- the DISTINCT changes no row, but has the planner hash them
+  SELECT * FROM sqlte_city_90d_visible AS s, LATERAL (SELECT DISTINCT s.sqlte_city_key AS sqlte_hashed) AS u OFFSET 0
+) AS v1
+  ON v1.sqlte_hashed = COALESCE('=' || CASE WHEN PG_TYPEOF(COALESCE(t."city", NULL)) IN ('numeric', 'float8', 'float4', 'bool')
       THEN CAST(TRIM_SCALE(CAST(REPLACE(REPLACE(TO_JSONB(CAST(t."city" AS TEXT)) ->> 0, 'true', '1'), 'false', '0')
       AS NUMERIC)) AS TEXT)
       ELSE CAST(t."city" AS TEXT) END, '') COLLATE "C"
   AND v1.sqlte_time = overall.sqlte_time
-LEFT JOIN sqlte_zip_city_90d_visible AS v2
-  ON v2.sqlte_zip_key = COALESCE('=' || CASE WHEN PG_TYPEOF(COALESCE(t."zip", NULL)) IN ('numeric', 'float8', 'float4', 'bool')
+LEFT JOIN (  -- the DISTINCT changes no row, but has the planner hash them
+  SELECT * FROM sqlte_zip_city_90d_visible AS s, LATERAL (SELECT DISTINCT s.sqlte_zip_key AS sqlte_hashed) AS u OFFSET 0
+) AS v2
+  ON v2.sqlte_hashed = COALESCE('=' || CASE WHEN PG_TYPEOF(COALESCE(t."zip", NULL)) IN ('numeric', 'float8', 'float4', 'bool')
       THEN CAST(TRIM_SCALE(CAST(REPLACE(REPLACE(TO_JSONB(CAST(t."zip" AS TEXT)) ->> 0, 'true', '1'), 'false', '0')
       AS NUMERIC)) AS TEXT)
       ELSE CAST(t."zip" AS TEXT) END, '') COLLATE "C"
@@ -560,8 +574,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
       CASE WHEN PG_TYPEOF(COALESCE(t."zip", NULL)) IN ('int2', 'int4', 'int8', 'numeric', 'float8', 'float4',
       'bool') THEN 'number'
       WHEN PG_TYPEOF(COALESCE(t."zip", NULL)) IN ('date', 'timestamp', 'timestamptz')
-      THEN CAST(PG_TYPEOF(COALESCE(t."zip", NULL)) AS TEXT) ELSE 'text' END
-    END) AS sqlte_zip_key
+      THEN CAST(PG_TYPEOF(COALESCE(t."zip", NULL)) AS TEXT) ELSE 'text' END END) AS sqlte_zip_key
     FROM "spine" AS t
   ) AS s
   CROSS JOIN (
@@ -570,8 +583,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
       CASE WHEN PG_TYPEOF(COALESCE(t."zip", NULL)) IN ('int2', 'int4', 'int8', 'numeric', 'float8', 'float4',
       'bool') THEN 'number'
       WHEN PG_TYPEOF(COALESCE(t."zip", NULL)) IN ('date', 'timestamp', 'timestamptz')
-      THEN CAST(PG_TYPEOF(COALESCE(t."zip", NULL)) AS TEXT) ELSE 'text' END
-    END) AS sqlte_zip_key
+      THEN CAST(PG_TYPEOF(COALESCE(t."zip", NULL)) AS TEXT) ELSE 'text' END END) AS sqlte_zip_key
     FROM "events" AS t
   ) AS k1
 ),
@@ -765,20 +777,23 @@ SELECT
     ELSE SQRT(overall.prior_variance)
   END AS "zip_std"
 FROM "spine" AS t
-LEFT JOIN sqlte_priors AS overall
-  ON overall.sqlte_time = CAST(FLOOR(
+LEFT JOIN (  -- the DISTINCT changes no row, but has the planner hash them
+  SELECT * FROM sqlte_priors AS s, LATERAL (SELECT DISTINCT s.sqlte_time AS sqlte_hashed) AS u OFFSET 0
+) AS overall
+  ON overall.sqlte_hashed = CAST(FLOOR(
         CAST(CAST(EXTRACT(EPOCH FROM t."day") * 1000000 AS BIGINT) AS DOUBLE PRECISION)
         / 86400000000 /* 1d */) AS BIGINT) * 86400000000 /* 1d */
-LEFT JOIN sqlte_zip_hl5d_visible AS v1
-  ON v1.sqlte_zip_key = COALESCE('=' || CASE WHEN PG_TYPEOF(COALESCE(t."zip", NULL)) IN ('numeric', 'float8', 'float4', 'bool')
+LEFT JOIN (  -- the DISTINCT changes no row, but has the planner hash them
+  SELECT * FROM sqlte_zip_hl5d_visible AS s, LATERAL (SELECT DISTINCT s.sqlte_zip_key AS sqlte_hashed) AS u OFFSET 0
+) AS v1
+  ON v1.sqlte_hashed = COALESCE('=' || CASE WHEN PG_TYPEOF(COALESCE(t."zip", NULL)) IN ('numeric', 'float8', 'float4', 'bool')
       THEN CAST(TRIM_SCALE(CAST(REPLACE(REPLACE(TO_JSONB(CAST(t."zip" AS TEXT)) ->> 0, 'true', '1'), 'false', '0')
       AS NUMERIC)) AS TEXT)
       ELSE CAST(t."zip" AS TEXT) END, '') COLLATE "C"
   AND v1.sqlte_time = overall.sqlte_time
 WHERE CASE
     WHEN (SELECT k.differ FROM sqlte_kinds AS k) = 1
-    THEN CAST('sqlte: a category or the time differs in type between the inputs, so cast it to one'
-      || CASE WHEN t."zip" IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    THEN CAST(CONCAT('sqlte: a category or the time differs in type between the inputs, so cast it to one') AS INTEGER)
     ELSE 1
   END = 1;
 
@@ -1140,8 +1155,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
       CASE WHEN PG_TYPEOF(COALESCE(t."zip", NULL)) IN ('int2', 'int4', 'int8', 'numeric', 'float8', 'float4',
       'bool') THEN 'number'
       WHEN PG_TYPEOF(COALESCE(t."zip", NULL)) IN ('date', 'timestamp', 'timestamptz')
-      THEN CAST(PG_TYPEOF(COALESCE(t."zip", NULL)) AS TEXT) ELSE 'text' END
-    END) AS sqlte_zip_key
+      THEN CAST(PG_TYPEOF(COALESCE(t."zip", NULL)) AS TEXT) ELSE 'text' END END) AS sqlte_zip_key
     FROM "new_events" AS t
   ) AS s
   CROSS JOIN (
@@ -1150,8 +1164,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
       CASE WHEN PG_TYPEOF(COALESCE(t."zip", NULL)) IN ('int2', 'int4', 'int8', 'numeric', 'float8', 'float4',
       'bool') THEN 'number'
       WHEN PG_TYPEOF(COALESCE(t."zip", NULL)) IN ('date', 'timestamp', 'timestamptz')
-      THEN CAST(PG_TYPEOF(COALESCE(t."zip", NULL)) AS TEXT) ELSE 'text' END
-    END) AS sqlte_zip_key
+      THEN CAST(PG_TYPEOF(COALESCE(t."zip", NULL)) AS TEXT) ELSE 'text' END END) AS sqlte_zip_key
     FROM "model_zip_te" AS t
   ) AS k1
 ),
@@ -1256,14 +1269,15 @@ SELECT
   END AS "zip_te"
 FROM "new_events" AS t
 CROSS JOIN sqlte_zip_te_priors AS overall
-LEFT JOIN sqlte_zip_smoothing AS v1
-  ON v1.sqlte_zip_key = COALESCE('=' || CASE WHEN PG_TYPEOF(COALESCE(t."zip", NULL)) IN ('numeric', 'float8', 'float4', 'bool')
+LEFT JOIN (  -- the DISTINCT changes no row, but has the planner hash them
+  SELECT * FROM sqlte_zip_smoothing AS s, LATERAL (SELECT DISTINCT s.sqlte_zip_key AS sqlte_hashed) AS u OFFSET 0
+) AS v1
+  ON v1.sqlte_hashed = COALESCE('=' || CASE WHEN PG_TYPEOF(COALESCE(t."zip", NULL)) IN ('numeric', 'float8', 'float4', 'bool')
       THEN CAST(TRIM_SCALE(CAST(REPLACE(REPLACE(TO_JSONB(CAST(t."zip" AS TEXT)) ->> 0, 'true', '1'), 'false', '0')
       AS NUMERIC)) AS TEXT)
       ELSE CAST(t."zip" AS TEXT) END, '') COLLATE "C"
 WHERE CASE
     WHEN (SELECT k.differ FROM sqlte_kinds AS k) = 1
-    THEN CAST('sqlte: a category or the time differs in type between the inputs, so cast it to one'
-      || CASE WHEN t."zip" IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    THEN CAST(CONCAT('sqlte: a category or the time differs in type between the inputs, so cast it to one') AS INTEGER)
     ELSE 1
   END = 1;

@@ -647,8 +647,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       CASE WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) = '00010101' THEN 'text'
       WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) LIKE '10101%' THEN 'number'
-      ELSE CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) END
-    END) AS sqlte_zip_key
+      ELSE CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) END END) AS sqlte_zip_key
     FROM "spine" AS t
   ) AS s
   CROSS JOIN (
@@ -656,8 +655,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       CASE WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) = '00010101' THEN 'text'
       WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) LIKE '10101%' THEN 'number'
-      ELSE CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) END
-    END) AS sqlte_zip_key
+      ELSE CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) END END) AS sqlte_zip_key
     FROM "events" AS t
   ) AS k1
 ),
@@ -909,7 +907,7 @@ LEFT JOIN sqlte_zip_hl5d_visible AS v1
 WHERE CASE
     WHEN (SELECT k.differ FROM sqlte_kinds AS k) = 1
     THEN CAST('sqlte: a category or the time differs in type between the inputs, so cast it to one'
-      || CASE WHEN t."zip" IS NULL THEN '' ELSE ' ' END AS INTEGER)
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
     ELSE 1
   END = 1;
 
@@ -1275,8 +1273,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       CASE WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) = '00010101' THEN 'text'
       WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) LIKE '10101%' THEN 'number'
-      ELSE CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) END
-    END) AS sqlte_zip_key
+      ELSE CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) END END) AS sqlte_zip_key
     FROM "new_events" AS t
   ) AS s
   CROSS JOIN (
@@ -1284,8 +1281,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       CASE WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) = '00010101' THEN 'text'
       WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) LIKE '10101%' THEN 'number'
-      ELSE CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) END
-    END) AS sqlte_zip_key
+      ELSE CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) END END) AS sqlte_zip_key
     FROM "model_zip_te" AS t
   ) AS k1
 ),
@@ -1406,6 +1402,6 @@ LEFT JOIN sqlte_zip_smoothing AS v1
 WHERE CASE
     WHEN (SELECT k.differ FROM sqlte_kinds AS k) = 1
     THEN CAST('sqlte: a category or the time differs in type between the inputs, so cast it to one'
-      || CASE WHEN t."zip" IS NULL THEN '' ELSE ' ' END AS INTEGER)
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
     ELSE 1
   END = 1;

@@ -508,8 +508,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."ZIP" IS NOT NULL THEN
       CASE WHEN TYPEOF(TO_VARIANT(t."ZIP")) = 'VARCHAR' THEN 'text'
       WHEN TYPEOF(TO_VARIANT(t."ZIP")) IN ('INTEGER', 'DECIMAL', 'DOUBLE') THEN 'number' ELSE
-      TYPEOF(TO_VARIANT(t."ZIP")) END
-    END) AS sqlte_zip_key
+      TYPEOF(TO_VARIANT(t."ZIP")) END END) AS sqlte_zip_key
     FROM "SPINE" AS t
   ) AS s
   CROSS JOIN (
@@ -517,8 +516,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."ZIP" IS NOT NULL THEN
       CASE WHEN TYPEOF(TO_VARIANT(t."ZIP")) = 'VARCHAR' THEN 'text'
       WHEN TYPEOF(TO_VARIANT(t."ZIP")) IN ('INTEGER', 'DECIMAL', 'DOUBLE') THEN 'number' ELSE
-      TYPEOF(TO_VARIANT(t."ZIP")) END
-    END) AS sqlte_zip_key
+      TYPEOF(TO_VARIANT(t."ZIP")) END END) AS sqlte_zip_key
     FROM "EVENTS" AS t
   ) AS k1
 ),
@@ -743,7 +741,7 @@ LEFT JOIN sqlte_zip_hl5d_visible AS v1
 WHERE CASE
     WHEN (SELECT k.differ FROM sqlte_kinds AS k) = 1
     THEN CAST('sqlte: a category or the time differs in type between the inputs, so cast it to one'
-      || CASE WHEN t."ZIP" IS NULL THEN '' ELSE ' ' END AS INTEGER)
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
     ELSE 1
   END = 1;
 
@@ -1098,8 +1096,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."ZIP" IS NOT NULL THEN
       CASE WHEN TYPEOF(TO_VARIANT(t."ZIP")) = 'VARCHAR' THEN 'text'
       WHEN TYPEOF(TO_VARIANT(t."ZIP")) IN ('INTEGER', 'DECIMAL', 'DOUBLE') THEN 'number' ELSE
-      TYPEOF(TO_VARIANT(t."ZIP")) END
-    END) AS sqlte_zip_key
+      TYPEOF(TO_VARIANT(t."ZIP")) END END) AS sqlte_zip_key
     FROM "NEW_EVENTS" AS t
   ) AS s
   CROSS JOIN (
@@ -1107,8 +1104,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."ZIP" IS NOT NULL THEN
       CASE WHEN TYPEOF(TO_VARIANT(t."ZIP")) = 'VARCHAR' THEN 'text'
       WHEN TYPEOF(TO_VARIANT(t."ZIP")) IN ('INTEGER', 'DECIMAL', 'DOUBLE') THEN 'number' ELSE
-      TYPEOF(TO_VARIANT(t."ZIP")) END
-    END) AS sqlte_zip_key
+      TYPEOF(TO_VARIANT(t."ZIP")) END END) AS sqlte_zip_key
     FROM "MODEL_ZIP_TE" AS t
   ) AS k1
 ),
@@ -1215,6 +1211,6 @@ LEFT JOIN sqlte_zip_smoothing AS v1
 WHERE CASE
     WHEN (SELECT k.differ FROM sqlte_kinds AS k) = 1
     THEN CAST('sqlte: a category or the time differs in type between the inputs, so cast it to one'
-      || CASE WHEN t."ZIP" IS NULL THEN '' ELSE ' ' END AS INTEGER)
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
     ELSE 1
   END = 1;

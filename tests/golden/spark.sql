@@ -667,8 +667,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t.`zip` IS NOT NULL THEN
       CASE WHEN TYPEOF(t.`zip`) RLIKE '^(string|char|varchar)' THEN 'text'
       WHEN TYPEOF(t.`zip`) RLIKE '^(boolean|[a-z]*int$|float|double|decimal)' THEN 'number' ELSE
-      TYPEOF(t.`zip`) END
-    END) AS sqlte_zip_key
+      TYPEOF(t.`zip`) END END) AS sqlte_zip_key
     FROM `spine` AS t
   ) AS s
   CROSS JOIN (
@@ -676,8 +675,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t.`zip` IS NOT NULL THEN
       CASE WHEN TYPEOF(t.`zip`) RLIKE '^(string|char|varchar)' THEN 'text'
       WHEN TYPEOF(t.`zip`) RLIKE '^(boolean|[a-z]*int$|float|double|decimal)' THEN 'number' ELSE
-      TYPEOF(t.`zip`) END
-    END) AS sqlte_zip_key
+      TYPEOF(t.`zip`) END END) AS sqlte_zip_key
     FROM `events` AS t
   ) AS k1
 ),
@@ -1299,8 +1297,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t.`zip` IS NOT NULL THEN
       CASE WHEN TYPEOF(t.`zip`) RLIKE '^(string|char|varchar)' THEN 'text'
       WHEN TYPEOF(t.`zip`) RLIKE '^(boolean|[a-z]*int$|float|double|decimal)' THEN 'number' ELSE
-      TYPEOF(t.`zip`) END
-    END) AS sqlte_zip_key
+      TYPEOF(t.`zip`) END END) AS sqlte_zip_key
     FROM `new_events` AS t
   ) AS s
   CROSS JOIN (
@@ -1308,8 +1305,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t.`zip` IS NOT NULL THEN
       CASE WHEN TYPEOF(t.`zip`) RLIKE '^(string|char|varchar)' THEN 'text'
       WHEN TYPEOF(t.`zip`) RLIKE '^(boolean|[a-z]*int$|float|double|decimal)' THEN 'number' ELSE
-      TYPEOF(t.`zip`) END
-    END) AS sqlte_zip_key
+      TYPEOF(t.`zip`) END END) AS sqlte_zip_key
     FROM `model_zip_te` AS t
   ) AS k1
 ),

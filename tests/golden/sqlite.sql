@@ -519,15 +519,13 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
   FROM (
     SELECT
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
-      CASE WHEN TYPEOF(t."zip") IN ('integer', 'real') THEN 'number' ELSE TYPEOF(t."zip") END
-    END) AS sqlte_zip_key
+      CASE WHEN TYPEOF(t."zip") IN ('integer', 'real') THEN 'number' ELSE TYPEOF(t."zip") END END) AS sqlte_zip_key
     FROM "spine" AS t
   ) AS s
   CROSS JOIN (
     SELECT
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
-      CASE WHEN TYPEOF(t."zip") IN ('integer', 'real') THEN 'number' ELSE TYPEOF(t."zip") END
-    END) AS sqlte_zip_key
+      CASE WHEN TYPEOF(t."zip") IN ('integer', 'real') THEN 'number' ELSE TYPEOF(t."zip") END END) AS sqlte_zip_key
     FROM "events" AS t
   ) AS k1
 ),
@@ -1099,15 +1097,13 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
   FROM (
     SELECT
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
-      CASE WHEN TYPEOF(t."zip") IN ('integer', 'real') THEN 'number' ELSE TYPEOF(t."zip") END
-    END) AS sqlte_zip_key
+      CASE WHEN TYPEOF(t."zip") IN ('integer', 'real') THEN 'number' ELSE TYPEOF(t."zip") END END) AS sqlte_zip_key
     FROM "new_events" AS t
   ) AS s
   CROSS JOIN (
     SELECT
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
-      CASE WHEN TYPEOF(t."zip") IN ('integer', 'real') THEN 'number' ELSE TYPEOF(t."zip") END
-    END) AS sqlte_zip_key
+      CASE WHEN TYPEOF(t."zip") IN ('integer', 'real') THEN 'number' ELSE TYPEOF(t."zip") END END) AS sqlte_zip_key
     FROM "model_zip_te" AS t
   ) AS k1
 ),

@@ -757,8 +757,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       CASE WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(varchar|char|uuid)') THEN 'text'
       WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(boolean|[a-z]*int$|integer|real|double|decimal)') THEN 'number'
-      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END
-    END) AS sqlte_zip_key
+      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END END) AS sqlte_zip_key
     FROM "spine" AS t
   ) AS s
   CROSS JOIN (
@@ -766,8 +765,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       CASE WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(varchar|char|uuid)') THEN 'text'
       WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(boolean|[a-z]*int$|integer|real|double|decimal)') THEN 'number'
-      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END
-    END) AS sqlte_zip_key
+      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END END) AS sqlte_zip_key
     FROM "events" AS t
   ) AS k1
 ),
@@ -1415,8 +1413,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       CASE WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(varchar|char|uuid)') THEN 'text'
       WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(boolean|[a-z]*int$|integer|real|double|decimal)') THEN 'number'
-      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END
-    END) AS sqlte_zip_key
+      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END END) AS sqlte_zip_key
     FROM "new_events" AS t
   ) AS s
   CROSS JOIN (
@@ -1424,8 +1421,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       CASE WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(varchar|char|uuid)') THEN 'text'
       WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(boolean|[a-z]*int$|integer|real|double|decimal)') THEN 'number'
-      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END
-    END) AS sqlte_zip_key
+      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END END) AS sqlte_zip_key
     FROM "model_zip_te" AS t
   ) AS k1
 ),

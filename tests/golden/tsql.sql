@@ -713,8 +713,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
       CAST(CAST(t.[zip] AS NVARCHAR(MAX)) AS VARBINARY(MAX))) THEN 'text'
       WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%[0-9]e[+-]%' THEN 'float'
       WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%:%' THEN 'timestamp'
-      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '____-__-__' THEN 'date' ELSE 'number' END
-    END) AS sqlte_zip_key
+      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '____-__-__' THEN 'date' ELSE 'number' END END) AS sqlte_zip_key
     FROM [spine] AS t
   ) AS s
   CROSS JOIN (
@@ -725,8 +724,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
       CAST(CAST(t.[zip] AS NVARCHAR(MAX)) AS VARBINARY(MAX))) THEN 'text'
       WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%[0-9]e[+-]%' THEN 'float'
       WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%:%' THEN 'timestamp'
-      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '____-__-__' THEN 'date' ELSE 'number' END
-    END) AS sqlte_zip_key
+      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '____-__-__' THEN 'date' ELSE 'number' END END) AS sqlte_zip_key
     FROM [events] AS t
   ) AS k1
 ),
@@ -1332,8 +1330,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
       CAST(CAST(t.[zip] AS NVARCHAR(MAX)) AS VARBINARY(MAX))) THEN 'text'
       WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%[0-9]e[+-]%' THEN 'float'
       WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%:%' THEN 'timestamp'
-      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '____-__-__' THEN 'date' ELSE 'number' END
-    END) AS sqlte_zip_key
+      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '____-__-__' THEN 'date' ELSE 'number' END END) AS sqlte_zip_key
     FROM [new_events] AS t
   ) AS s
   CROSS JOIN (
@@ -1344,8 +1341,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
       CAST(CAST(t.[zip] AS NVARCHAR(MAX)) AS VARBINARY(MAX))) THEN 'text'
       WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%[0-9]e[+-]%' THEN 'float'
       WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%:%' THEN 'timestamp'
-      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '____-__-__' THEN 'date' ELSE 'number' END
-    END) AS sqlte_zip_key
+      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '____-__-__' THEN 'date' ELSE 'number' END END) AS sqlte_zip_key
     FROM [model_zip_te] AS t
   ) AS k1
 ),

@@ -1,6 +1,8 @@
 {#- Every encoding is finite, and a mean is within the range of the labels. Only a row that sees nothing may be NULL,
     which `time` allows. Takes the model's settings; returns the rows that fail. -#}
 {% test in_range(model, settings={}) %}
+  {#- While dbt parses a test, it has only the macros that are called by a literal name. -#}
+  {%- if not execute %}{{ return('') }}{% endif -%}
   {%- set p = sqlte.plan('check', model, dict(settings, **kwargs)) -%}
   {%- set d, wrong = p.d, [] -%}
   {%- for f in p.features -%}

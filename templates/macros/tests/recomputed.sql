@@ -2,6 +2,8 @@
     see. It shares none of the encoder's sums or formulas, and knows the methods mean and woe. Takes the model's
     settings, and `categories`, how many of each feature to sample; returns the values that differ. -#}
 {% test recomputed(model, categories=5, settings={}) %}
+  {#- While dbt parses a test, it has only the macros that are called by a literal name. -#}
+  {%- if not execute %}{{ return('') }}{% endif -%}
   {%- set p = sqlte.plan('encode', model, dict(settings, **kwargs)) -%}
   {%- do sqlte.whole_number(categories, 'categories', 1, 10000) -%}
   {%- do sqlte.prepare(p, 'encode') -%}

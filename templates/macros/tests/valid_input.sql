@@ -1,6 +1,8 @@
 {#- What a run in Python refuses: no training rows, a label that no row has, bad weights, trials or folds, a WoE
     target that is not 0 or 1, too little weight for `auto`. Takes the model's settings; returns the findings. -#}
 {% test valid_input(model, settings={}) %}
+  {#- While dbt parses a test, it has only the macros that are called by a literal name. -#}
+  {%- if not execute %}{{ return('') }}{% endif -%}
   {%- set p = sqlte.plan('check', model, dict(settings, **kwargs)) -%}
   {%- set findings = sqlte.findings_query(dict(p)) -%}
   {%- set wrong = ['f.training_rows = 0'] -%}

@@ -32,8 +32,10 @@
     {% set alias, kinds = 'k' ~ loop.index, [] %}
     {% for column in side.columns if not column.bins %}
       {% set sql = 't.' ~ sqlte.identifier(p.d, column.name) if p.stored else column.sql %}
-      {% do kinds.append({'name': column.alias, 'sql': sqlte.kind_of(p, sql)}) %}
-      {% do differences.append(alias ~ '.' ~ column.alias ~ ' <> s.' ~ column.alias) %}
+      {% for kind in sqlte.kinds_of(p, column.alias, sql) %}
+        {% do kinds.append(kind) %}
+        {% do differences.append(alias ~ '.' ~ kind.name ~ ' <> s.' ~ kind.name) %}
+      {% endfor %}
     {% endfor %}
     {% do tables.append('(\n    SELECT\n    ' ~ sqlte.columns(kinds) ~ '\n    FROM ' ~ side.source ~ ' AS t\n  ) AS ' ~ alias) %}
   {% endfor %}
@@ -42,7 +44,7 @@
   {% endif %}
   {% set scored = [] %}
   {% for column in p.columns + times if not column.bins %}
-    {% do scored.append({'name': column.alias, 'sql': sqlte.kind_of(p, column.scored)}) %}
+    {% do scored.extend(sqlte.kinds_of(p, column.alias, column.scored)) %}
   {% endfor %}
   {% set sql -%}
   SELECT CASE WHEN {{ differences | join('\n    OR ') }} THEN 1 ELSE 0 END AS differ
@@ -62,8 +64,19 @@
 {% endmacro %}
 
 
+<<<<<<< ours
 {% macro kind_of(p, sql) -%}
   MAX(CASE WHEN {{ sql }} IS NOT NULL THEN
       {{ p.d.kind.format(sql) }}
     END)
 {%- endmacro %}
+=======
+{#- What must be equal, or NULL, on both sides. -#}
+{% macro kinds_of(p, name, sql) %}
+  {% set kinds = [{'name': name, 'sql': 'MAX(CASE WHEN ' ~ sql ~ ' IS NOT NULL THEN\n      ' ~ p.d.kind.format(sql) ~ ' END)'}] %}
+  {% if p.d.rounding %}
+    {% do kinds.append({'name': name ~ '_rounding', 'sql': 'MAX(' ~ p.d.rounding.format(sql) ~ ')'}) %}
+  {% endif %}
+  {{ return(kinds) }}
+{% endmacro %}
+>>>>>>> theirs
