@@ -10,6 +10,7 @@ from itertools import compress
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sqlte.errors import Error
 from sqlte.parity import values
@@ -44,8 +45,8 @@ def _judge(report: Report, what: str, replica: Replica, change: Change, run: Cal
     before, after = (run(changed).take(blind).columns for changed in ([], change.changed))
     moved: set[int] = set()
     for method, old, new in zip(values.methods(replica.spec), before, after, strict=True):
-        errors = values.errors(method, new.to_pylist(), old.to_pylist(), report.tolerance)
-        moved.update(row for row, error in zip(change.blind, errors, strict=True) if error > report.tolerance)
+        errors = values.errors(method, new, old, report.tolerance)
+        moved.update(pc.filter(blind, pc.greater(errors, report.tolerance)).to_pylist())
     line = f"{what}: changing {len(change.changed):,} labels{change.which} moved {len(moved):,}"
     (report.problems if moved else report.passed).append(f"{line} of the {len(blind):,} rows that may not see them")
 

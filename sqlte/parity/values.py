@@ -1,6 +1,5 @@
 """Comparing an engine's encodings with the reference's."""
 
-import heapq
 import math
 import time
 from collections import Counter
@@ -8,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlte import reference
@@ -31,23 +31,18 @@ def tolerance(spec: Spec, data: Data) -> float:
     return _RELATIVE * max(1.0, high - low) + 1e-13 * max(-low, high)
 
 
-def errors(method: str, got: Values, wanted: Values, allowed: float) -> list[float]:
+def errors(method: str, got: Any, wanted: Any, allowed: float) -> pa.Array:
     """How far each value is from the wanted one. A count is held to its own size, not to the target's range."""
-    distances = list(map(_distance, got, wanted))
-    if METHODS[method].reads_target:
-        return distances
-    return [each / max(size or 0, 1) * allowed / _RELATIVE for each, size in zip(distances, wanted, strict=True)]
+    distances = pc.abs(pc.subtract(got, wanted))
+    if not METHODS[method].reads_target:
+        distances = pc.multiply(pc.divide(distances, pc.max_element_wise(wanted, 1.0)), allowed / _RELATIVE)
+    neither = pc.and_(pc.is_null(got), pc.is_null(wanted))
+    return pc.if_else(neither, 0.0, pc.fill_null(pc.if_else(pc.is_nan(distances), math.inf, distances), math.inf))
 
 
 def methods(spec: Spec) -> list[str]:
     """The method of each output."""
     return [feature.method for feature in spec.features for _ in spec.outputs(feature)]
-
-
-def _distance(got: float | None, wanted: float | None) -> float:
-    if got is None or wanted is None:
-        return 0.0 if got is wanted else math.inf
-    return abs(float(got) - wanted) if got == got else math.inf
 
 
 def check_queries(report: Report, rows: Rows) -> None:
@@ -71,7 +66,7 @@ def check_queries(report: Report, rows: Rows) -> None:
 
 def check_table(report: Report, rows: Rows, built: Source) -> None:
     outputs = [built.stored(built.find(name, "encoded")) for name in rows.binding.spec.outputs()]
-    result = rows.fetch(f"SELECT {rows.selected(outputs)} FROM {built.relation} AS t")
+    result = _fetched(rows, f"SELECT {rows.selected(outputs)} FROM {built.relation} AS t")
     _compare(report, "encode", rows, *result, reference.encode(rows.spec, rows.data))
 
 
@@ -86,23 +81,31 @@ def _fixed_time(rows: Rows) -> Any:
     return reference.instant(found[0])
 
 
-def _result(rows: Rows, macro: str, query: plan.Plan) -> tuple[Data, list[Values]]:
+def _result(rows: Rows, macro: str, query: plan.Plan) -> tuple[Data, list[pa.Array]]:
     """The rows that came out, and their encodings."""
     source, outputs = rows.binding.source, rows.binding.spec.outputs()
     if source.row:
         table = source.arrow(render(macro, query | {"row": source.row}))
-        positions, *values = (column.to_pylist() for column in table.take(pc.sort_indices(table.column(0))).columns)
-        if positions == list(range(len(rows))):
+        positions, *values = table.take(pc.sort_indices(table.column(0))).columns
+        if positions.cast(pa.int64()).combine_chunks().equals(pa.arange(0, len(rows))):
             return rows.data, values
-        return {name: [column[row] for row in positions] for name, column in rows.data.items()}, values
+        order = positions.to_pylist()
+        return {name: [column[row] for row in order] for name, column in rows.data.items()}, values
     if source.dialect.shadowing_aliases and "t" in outputs:
         problem = f'{source.dialect.name} mistakes an output named "t" for the table in this check'
         raise Error(f"{problem}; rename it", "features")
     selected = rows.selected(["t." + text.identifier(source.dialect.name, name) for name in outputs])
-    return rows.fetch(render("parity", query | {"wanted": macro, "selected": selected}))
+    return _fetched(rows, render("parity", query | {"wanted": macro, "selected": selected}))
 
 
-def _compare(report: Report, what: str, rows: Rows, inputs: Data, got: list[Values], wanted: dict[str, Values]) -> None:
+def _fetched(rows: Rows, sql: str) -> tuple[Data, list[pa.Array]]:
+    inputs, outputs = rows.fetch(sql)
+    return inputs, [pa.array([None if y is None else float(y) for y in each], pa.float64()) for each in outputs]
+
+
+def _compare(
+    report: Report, what: str, rows: Rows, inputs: Data, got: list[pa.Array], wanted: dict[str, Values]
+) -> None:
     """`got` is in the order of `inputs`, and `wanted` in that of `rows`."""
     if inputs is not rows.data:
         before, after = (list(zip(*data.values(), strict=True)) for data in (rows.data, inputs))
@@ -114,16 +117,14 @@ def _compare(report: Report, what: str, rows: Rows, inputs: Data, got: list[Valu
         wanted = {name: [column[position] for position in order] for name, column in wanted.items()}
     spec, largest, failed = rows.binding.spec, 0.0, len(report.problems)
     for name, method, values, expected in zip(spec.outputs(), methods(spec), got, wanted.values(), strict=True):
-        distances = errors(method, values, expected, report.tolerance)
-        largest = max(largest, worst := max(distances))
+        distances = errors(method, values, pa.array(expected, pa.float64()), report.tolerance)
+        largest = max(largest, worst := pc.max(distances).as_py())
         if worst > report.tolerance:
-            wrong = [row for row, distance in enumerate(distances) if distance > report.tolerance]
-            lines = [
-                f"{what}: {shown(name)} differs from the reference in {len(wrong)} of {len(rows)} rows; the worst:"
-            ]
-            for row in heapq.nlargest(WORST, wrong, key=distances.__getitem__):
+            count = pc.sum(pc.greater(distances, report.tolerance)).as_py()
+            lines = [f"{what}: {shown(name)} differs from the reference in {count} of {len(rows)} rows; the worst:"]
+            for row in pc.top_k_unstable(distances, min(WORST, count)).to_pylist():
                 cells = rows.described(tuple(column[row] for column in inputs.values()))
-                lines.append(f"    got {values[row]!r}, expected {expected[row]!r} for {cells}")
+                lines.append(f"    got {values[row].as_py()!r}, expected {expected[row]!r} for {cells}")
             report.problems.append("\n".join(lines))
     if len(report.problems) == failed:
         counts = f"{len(rows):,} rows of {len(got)} outputs equal the reference"

@@ -81,7 +81,8 @@ class Contributions:
         settings = (spec.weight, spec.trials, spec.train_where)
         columns = [targets, *(data[column.name] if column else [1] * len(targets) for column in settings)]
         rows = list(zip(*columns, strict=True))
-        exact = {value: finite(value) for row in set(rows) for value in row}
+        kinds = set(rows)
+        exact = {value: finite(value) for row in kinds for value in row}
         self.scale = scale = max((x.as_integer_ratio()[1] for x in exact.values() if x is not None), default=1)
         whole = {value: None if x is None else _scaled(x, scale) for value, x in exact.items()}
 
@@ -91,8 +92,8 @@ class Contributions:
                 return None
             return weight * trials, weight * y, weight * y * (scale if spec.trials else y)
 
-        distinct = {row: sums(row) for row in set(rows)}
-        self.rows = [distinct[row] for row in rows]
+        distinct = {row: sums(row) for row in kinds}
+        self.rows = list(map(distinct.__getitem__, rows))
         self.labelled = [whole.get(y) is not None for y in targets]
         self.binary = bool(spec.trials) or all(row[0] in (0, 1) for row, added in distinct.items() if added)
 
@@ -102,18 +103,25 @@ def _scaled(number: float, scale: int) -> int:
     return numerator * (scale // denominator)
 
 
-def paths(feature: Feature, data: Data) -> list[Path]:
-    """Each row's category at every level."""
-    categories = {column: _categories(column, data[column.name]) for column in feature.key}
-    levels = [zip(*map(categories.__getitem__, level), strict=True) for level in feature.levels]
-    return list(zip(*levels, strict=True))
+class Categories:
+    """`rows` holds each row's category: its value or, for a feature of several columns, a tuple of them."""
+
+    def __init__(self, feature: Feature, data: Data) -> None:
+        columns = [_values(column, data[column.name]) for column in feature.key]
+        self.widths = [len(level) for level in feature.levels]
+        self.rows = columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
+
+    def path(self, category: Any) -> Path:
+        """The category at every level. A parent's columns are the last of its child's."""
+        if self.widths == [1]:
+            return ((category,),)
+        return tuple([category[-width:] for width in self.widths])
 
 
-def _categories(column: Column, values: Sequence[Any]) -> list[Any]:
+def _values(column: Column, values: Sequence[Any]) -> Sequence[Any]:
     """The values or, with bins, the number of each one's bin."""
-    found = list(map(present, values))
-    return (
-        [value if value is None else bisect_right(column.bins, float(value)) for value in found]
-        if column.bins
-        else found
-    )
+    if not set(map(type, values)) <= {str, int, type(None)}:
+        values = list(map(present, values))
+    if column.bins:
+        return [value if value is None else bisect_right(column.bins, float(value)) for value in values]
+    return values

@@ -1,13 +1,15 @@
 """The methods, over the rows that are visible at the moment."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 
 from sqlte.reference.rows import Path, Sums
 from sqlte.spec import Feature
 
 Group = tuple[float, float, float]  # a weight, a mean, and the sum of squares about that mean
 
+Cells = list[tuple[Path, Sums]]
+_NOTHING = (0, 0, 0)
 _PLACES = 2**200  # quotients of sums are kept as whole numbers of this fraction
 
 
@@ -28,22 +30,23 @@ class Visible:
         self.n = self.s = self.squares = 0
         self.now: float | None = None
         self.coverage = 1.0
-        self._changed: dict[Hashable, Sums] = {}  # with the sums that the next two were last given for them
+        # Once `automatic` is asked for: the categories that changed, with the sums that the next two hold for them.
+        self._changed: dict[Hashable, Sums] | None = None
         self._explained = self._squared_sizes = 0
 
-    def add_all(self, rows: Iterable[tuple[Path, Sums | None]], sign: int = 1) -> None:
-        for path, sums in rows:
-            if not sums:
-                continue
-            n, s, squares = sums[0] * sign, sums[1] * sign, sums[2] * sign
-            self.n += n
-            self.s += s
-            self.squares += squares
-            for level, category in zip(self.levels, path, strict=True):
-                old = level.pop(category, (0, 0, 0))
-                if old[0] + n:
-                    level[category] = old[0] + n, old[1] + s, old[2] + squares
-            self._changed.setdefault(category, old)
+    def add_all(self, cells: Cells, sign: int = 1) -> None:
+        for depth, level in enumerate(self.levels):
+            is_own = level is self.levels[-1]
+            for path, (n, s, squares) in cells:
+                old = level.pop(category := path[depth], _NOTHING)
+                if size := old[0] + sign * n:
+                    level[category] = size, old[1] + sign * s, old[2] + sign * squares
+                if is_own and self._changed is not None:
+                    self._changed.setdefault(category, old)
+        for _, (n, s, squares) in cells:
+            self.n += sign * n
+            self.s += sign * s
+            self.squares += sign * squares
 
     def summarised(self, sums: Sums) -> Group:
         n, s, squares = sums
@@ -96,9 +99,11 @@ class Visible:
     def automatic(self) -> float:
         """The variance-components estimate of m."""
         groups, total, unit = self.levels[-1], self.n, self.unit
+        if self._changed is None:
+            self._changed = dict.fromkeys(groups, _NOTHING)
         while self._changed:
             category, old = self._changed.popitem()
-            for sign, (n, s, _) in ((-1, old), (1, groups.get(category, (0, 0, 0)))):
+            for sign, (n, s, _) in ((-1, old), (1, groups.get(category, _NOTHING))):
                 self._explained += sign * (s * s * _PLACES // n) if n else 0
                 self._squared_sizes += sign * n * n
         if len(groups) < 2 or total <= len(groups) * unit * (1 + 1e-12):
@@ -120,12 +125,11 @@ class Fading(Visible):
         self.half_life = feature.half_life.amount
         self.groups: list[dict[Hashable, tuple[float, Group]]] = [{} for _ in feature.levels]  # as of a time
 
-    def add_all(self, rows: Iterable[tuple[Path, Sums | None]], sign: int = 1) -> None:
+    def add_all(self, cells: Cells, sign: int = 1) -> None:
         assert self.now is not None
-        for path, sums in rows:
-            super().add_all([(path, sums)], sign)
-            for depth, category in enumerate(path if sums else ()):
-                assert sums
+        super().add_all(cells, sign)
+        for path, sums in cells:
+            for depth, category in enumerate(path):
                 n, mean, squares = self.summarised(sums)
                 old_n, old_mean, old_squares = self.group(depth, category) or (0.0, mean, 0.0)
                 share, gap = old_n / (old_n + n), old_mean - mean
