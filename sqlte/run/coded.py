@@ -151,7 +151,7 @@ class _Run:
 def _by_row(values: pa.Table, key: Codes, fold: Codes) -> list[Any]:
     """Each output's value for each row, from the table of its cells."""
     copies = len(key.rows) // len(fold.rows)
-    rows = codes.paired(key, fold._replace(rows=pa.concat_arrays([fold.rows] * copies)))
+    rows = codes.paired(key, fold._replace(rows=pa.concat_arrays([fold.rows] * copies)) if copies > 1 else fold)
     cells = codes.paired(key._replace(rows=values.column(0)), fold._replace(rows=values.column(1)))
     placed = []
     for column in values.columns[2:]:

@@ -1,10 +1,10 @@
 """Writing rows that come in batches: in their order, on several cores, and in bounded memory."""
 
 import os
-import shutil
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -48,32 +48,29 @@ def _write_parquet(rows: pa.RecordBatchReader, path: str) -> None:
 
 
 def _write_in_parts(connection: duck.Connection, rows: pa.RecordBatchReader, draft: str, path: str) -> None:
-    """Each core writes one part as text at a time, and the parts are appended in order."""
+    """Each core turns one part into text at a time, and the parts are appended in order."""
     how, delimiter = output.options(path), _DELIMITERS.get(suffix(path))
 
-    def write_part(number: int, table: pa.Table, cursor: duck.Connection) -> str:
+    def text_of(number: int, table: pa.Table) -> Any:
         part, headless = f"{draft}.{number}", ", HEADER false" if number and delimiter else ""
-        with cursor:
-            if delimiter:
-                table = pa.table(list(map(_doubles_as_text, table.columns)), table.column_names)
-            if not (headless and delimiter and "gzip" not in how and _wrote_unquoted(table, part, delimiter)):
-                cursor.register("sqlte_part", table)
-                cursor.execute(f"COPY sqlte_part TO {duck.literal(part)} ({how}{headless})")
-        return part
-
-    def append(part: str) -> None:
-        with open(part, "rb") as written:
-            shutil.copyfileobj(written, file)
+        if delimiter and len(table):
+            table = pa.table(list(map(_doubles_as_text, table.columns)), table.column_names)
+            if "gzip" not in how and (text := _unquoted(table, delimiter)) is not None:
+                return text
+        with connection.cursor() as cursor:
+            cursor.register("sqlte_part", table).execute(f"COPY sqlte_part TO {duck.literal(part)} ({how}{headless})")
+        text = Path(part).read_bytes()
         os.remove(part)
+        return text
 
-    started: deque[Future[str]] = deque()
     with open(draft, "wb") as file, ThreadPoolExecutor(pa.cpu_count()) as pool:
-        for number, table in enumerate(_tables(rows)):
-            started.append(pool.submit(write_part, number, table, connection.cursor()))
+        started = deque([pool.submit(text_of, 0, rows.schema.empty_table())])  # the header
+        for number, table in enumerate(_tables(rows), 1):
+            started.append(pool.submit(text_of, number, table))
             if len(started) > pa.cpu_count():
-                append(started.popleft().result())
+                file.write(started.popleft().result())
         for each in started:
-            append(each.result())
+            file.write(each.result())
 
 
 def _doubles_as_text(column: pa.ChunkedArray) -> Any:
@@ -86,20 +83,21 @@ def _doubles_as_text(column: pa.ChunkedArray) -> Any:
     return pc.if_else(whole, pc.binary_join_element_wise(printed, ".0", ""), printed).take(encoded.indices)
 
 
-def _wrote_unquoted(table: pa.Table, path: str, delimiter: str) -> bool:
-    """Arrow writes text four times as fast as DuckDB, but quotes all cells or none. It refuses one that needs it."""
+def _unquoted(table: pa.Table, delimiter: str) -> pa.Buffer | None:
+    """Arrow writes text four times as fast as DuckDB, but quotes all cells or none. None if a cell needs quotes."""
     import pyarrow.csv
 
     for column in table.columns:
         is_text = column.type == pa.string() and pc.min(pc.binary_length(column)).as_py() != 0  # "" needs quotes too
         if not is_text and not pa.types.is_integer(column.type):
-            return False
+            return None
     options = pyarrow.csv.WriteOptions(include_header=False, delimiter=delimiter, quoting_style="none", batch_size=4096)
+    text = pa.BufferOutputStream()
     try:
-        pyarrow.csv.write_csv(table, path, options)
+        pyarrow.csv.write_csv(table, text, options)
     except pa.ArrowInvalid:
-        return False
-    return True
+        return None
+    return text.getvalue()
 
 
 def _tables(rows: pa.RecordBatchReader) -> Iterator[pa.Table]:

@@ -86,9 +86,9 @@ class CsvFiles(Contents):
     def _refuse_repeated_header(self, names: list[str]) -> None:
         """The first cells of a line tell it as well as all would."""
         same = " AND ".join(f"TRIM({duck.name(name)}, ' \ufeff') = {duck.literal(name)}" for name in names[:20])
-        header = f"CASE WHEN CONTAINS({duck.name(names[0])}, {duck.literal(names[0])}) THEN {same} END"  # is quicker
-        if self._rows(f"SELECT 1 FROM {TABLE} WHERE {header} LIMIT 1"):
-            row = self._rows(f"SELECT {header} FROM {TABLE}").index((True,))
+        suspect = f"CONTAINS({duck.name(names[0])}, {duck.literal(names[0])})"  # which reads one column, not all
+        if all(self._rows(f"SELECT 1 FROM {TABLE} WHERE {condition} LIMIT 1") for condition in (suspect, same)):
+            row = self._rows(f"SELECT {same} FROM {TABLE}").index((True,))
             raise Error("the header stands here again; remove it, or read the parts with a pattern", self.place(row))
 
     def _refuse_totals(self, names: list[str]) -> None:

@@ -58,7 +58,8 @@ class FrameSource(LocalSource):
         periods = {at: period_starts(self.data.iloc[:, at]) for at in coded}
         starts = {f"start{at}": array for at, array in periods.items() if array is not None}
         self._table = pa.table({**arrays, **starts, "sqlte_row": pa.arange(0, self.size)})
-        types = self.register(self.relation, self._table)
+        self.register(self.relation, self._table)
+        types = self.connection.view(self.relation).types
         self._starts = {self.columns[at]: f"t.start{at}" for at in positions if f"start{at}" in starts}
         self.types = {}
         self._sql = {at: self.declare(f"c{at}", str(kind)) for at, kind in zip(positions, types, strict=False)}

@@ -55,12 +55,9 @@ class LocalSource(Source):
         with _warnings_lock, warnings.catch_warnings(action="ignore", category=UserWarning):
             return (getattr(executed, "to_arrow_table", None) or executed.fetch_arrow_table)()  # DuckDB 1.4
 
-    def register(self, name: str, table: pa.Table) -> list[Any]:
-        """Returns the types that DuckDB gives the columns."""
+    def register(self, name: str, table: pa.Table) -> None:
         batches = table.to_batches(min(_BATCH_ROWS, max(len(table) // pa.cpu_count() + 1, 10_000)))
-        scan = self.connection.from_arrow(pa.Table.from_batches(batches, table.schema))
-        self.connection.register(name, scan)
-        return list(scan.types)
+        self.connection.register(name, pa.Table.from_batches(batches, table.schema))
 
     def result(self, sql: str) -> Any:
         return self.arrow(sql)
