@@ -385,3 +385,28 @@ def test_an_expression_that_fails_on_a_late_row_gives_one_error():
         with pytest.raises(sqlte.Error, match="'x'"):
             attempt()
     assert [path.name for path in Path().iterdir()] == ["in.parquet"]
+
+
+def test_a_time_format_that_reads_nothing_is_refused():
+    timed(pd.date_range("2024-01-01", periods=3)).to_parquet("data.parquet")
+    iso = saved(timed(["2024-01-01", "2024-01-02", "2024-01-03"]).to_csv(), time_format="%d.%m.%Y")
+    for encoder, file in ((ENCODER, iso), (IN_TIME, iso), (IN_TIME, sqlte.File("data.parquet", time_format="%Y"))):
+        with pytest.raises(sqlte.Error, match="time_format: this run reads no times"):
+            encoder.encode(file).run()
+
+
+@pytest.mark.parametrize("time_type", [pa.date32(), pa.timestamp("s"), pa.timestamp("ns")], ids=str)
+@pytest.mark.parametrize("known_type", [pa.date32(), pa.timestamp("ms"), pa.timestamp("us")], ids=str)
+def test_times_in_different_units_and_ranges(time_type, known_type):
+    times = pa.array([date(2024, 1, 1), date(2024, 1, 3), date(2024, 1, 5)]).cast(time_type)
+    known = pa.array([date(2024, 1, 2), date(9999, 12, 31), date(2024, 1, 6)]).cast(known_type)
+    table = pa.table({"c": ["a"] * 3, "y": [2, 4, 9], "t": times, "k": known})
+    pq.write_table(table, "data.parquet")
+    duckdb.from_arrow(table).to_csv("data.csv")
+    for data in (table, "data.parquet", "data.csv"):
+        assert values(sqlte.Encoder("y", "c", time="t", known_at="k").encode(data).run()) == [None, 2, 2]
+
+
+def test_narrow_integers_as_times():
+    frame = timed(np.array([1, 50, 120], dtype="int8"))
+    assert values(sqlte.Encoder("y", "c", time="t", delay=30).encode(frame).run()) == [None, 2, 3]

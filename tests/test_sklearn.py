@@ -174,3 +174,31 @@ def test_time_is_routed_through_a_pipeline(form):
         routed = pipeline.fit_transform(X, y, time=form(times))
     wanted = sqlte.Encoder("y", "zip", time="t", delay="2h").encode(X.assign(y=y, t=times)).run()
     assert np.allclose(routed, wanted[["zip_te"]], equal_nan=True)
+
+
+@pytest.mark.parametrize("rows", [3, 300])
+def test_several_methods(rows):
+    methods = ["mean", "woe", "count", "std"]
+    transformer = TargetEncoder(method=methods).set_output(transform="pandas")
+    encoder, frame = sqlte.Encoder("y", list(X), method=methods), X.assign(y=y)
+    assert np.allclose(transformer.fit_transform(X, y), encoder.encode(frame).run()[encoder.spec.outputs()])
+    wanted = encoder.fit(frame).apply(X[:rows])[encoder.spec.outputs()]
+    pd.testing.assert_frame_equal(transformer.transform(X[:rows]), wanted)
+
+
+@pytest.mark.parametrize("rows", [3, 300])
+def test_with_a_step_each_row_is_scored_as_of_its_time(rows):
+    times, transformer = np.arange(300), TargetEncoder(["zip"], delay=0, step=10, window=[50, "all"])
+    held_out = transformer.fit_transform(X, y, time=times)
+    assert list(transformer.get_feature_names_out()) == ["zip_te_50", "zip_te"]
+    assert np.allclose(transformer.transform(X[-rows:], time=times[-rows:]), held_out[-rows:], equal_nan=True)
+
+
+@pytest.mark.parametrize("rows", [3, 300])
+def test_without_a_step_earlier_rows_are_refused(rows):
+    transformer = TargetEncoder(delay=0).fit(X, y, time=np.arange(300))
+    assert np.allclose(
+        transformer.transform(X[:rows], time=[300] * rows), TargetEncoder().fit(X, y).transform(X[:rows])
+    )
+    with pytest.raises(sqlte.Error, match="time"):
+        transformer.transform(X[:rows], time=np.arange(rows))

@@ -83,6 +83,8 @@ class LocalSource(Source):
 
     def read_as(self, column: Column, wanted: str, labels: Sequence[Label] = ()) -> tuple[str, str]:
         sql, kind = super().read_as(column, wanted, labels)
+        if wanted == "time" and self.types.get(sql) in ("TIMESTAMP_S", "TIMESTAMP_MS"):
+            return f"CAST({sql} AS TIMESTAMP)", kind  # or DuckDB takes it to nanoseconds, which end in 2262
         return self.read_times(Cells(self, sql, column)) if wanted == "time" and kind == "text" else (sql, kind)
 
     def read_times(self, cells: Cells) -> tuple[str, str]:
