@@ -64,13 +64,6 @@
 {% endmacro %}
 
 
-<<<<<<< ours
-{% macro kind_of(p, sql) -%}
-  MAX(CASE WHEN {{ sql }} IS NOT NULL THEN
-      {{ p.d.kind.format(sql) }}
-    END)
-{%- endmacro %}
-=======
 {#- What must be equal, or NULL, on both sides. -#}
 {% macro kinds_of(p, name, sql) %}
   {% set kinds = [{'name': name, 'sql': 'MAX(CASE WHEN ' ~ sql ~ ' IS NOT NULL THEN\n      ' ~ p.d.kind.format(sql) ~ ' END)'}] %}
@@ -79,4 +72,3 @@
   {% endif %}
   {{ return(kinds) }}
 {% endmacro %}
->>>>>>> theirs
