@@ -1,0 +1,93 @@
+{#- All or nothing on an engine that has no transactions, and may not even delete. Each attempt to write a batch takes
+    a higher number of 12 digits, and leaves three kinds of sqlte_batch:
+
+    sqlte: begun <number> <batch>   a note in the lead table, which takes the number
+    sqlte: write <number> <batch>   the rows, with one note that the same INSERT adds
+    sqlte: final <number> <batch>   a note in each table, the lead first, once all have their rows
+
+    A batch's rows are those of its highest final attempt; with none, those under its plain name. -#}
+
+{% macro attempt_number(sql) -%}
+  SUBSTRING({{ sql }}, 14, 12)
+{%- endmacro %}
+
+
+{% macro attempt_batch(sql) -%}
+  SUBSTRING({{ sql }}, 27, 255)
+{%- endmacro %}
+
+
+{% macro attempt_name(p, word, number) %}
+  {{ return(p.d.short_text.format(sqlte.joined_text(p, ["'sqlte: " ~ word ~ " '", number, "' '", p.batch]))) }}
+{% endmacro %}
+
+
+{#- A query for the highest number so far. -#}
+{% macro last_attempt_select(p, tables) -%}
+  SELECT COALESCE(MAX(a.attempt), '100000000000') AS attempt
+  FROM (
+  {%- for table in tables %}
+    {{ 'UNION ALL ' if not loop.first else '' }}SELECT {{ sqlte.attempt_number('m.sqlte_batch') }} AS attempt {{ sqlte.from_notes(table.relation, 'begun ') }}
+  {%- endfor %}
+  ) AS a
+{%- endmacro %}
+
+
+{#- A relation of one row, with this attempt's number. A run draws its own; a printed script reads the one it took. -#}
+{% macro this_attempt(p, table) -%}
+  {%- if p.attempt -%}
+  (SELECT '{{ p.attempt }}' AS attempt)
+  {%- else -%}
+  (
+    SELECT MAX({{ sqlte.attempt_number('m.sqlte_batch') }}) AS attempt
+    {{ sqlte.from_notes(table.lead, 'begun ') }} AND {{ sqlte.attempt_batch('m.sqlte_batch') }} = {{ p.batch }}
+  )
+  {%- endif -%}
+{%- endmacro %}
+
+
+{% macro next_attempt(p, tables) %}
+  {% set number = p.d.text.format(p.d.integer.format('z.attempt') ~ ' + 1') %}
+  {{ return('(SELECT ' ~ number ~ ' AS attempt FROM (\n  ' ~ sqlte.last_attempt_select(p, tables) ~ '\n  ) AS z)') }}
+{% endmacro %}
+
+
+{#- An INSERT of one note of the attempt in the relation `attempt`. -#}
+{% macro attempt_statement(p, table, word, attempt, about) %}
+  {% set given = dict(sqlte.no_amounts(p, table), sqlte_batch=sqlte.attempt_name(p, word, 'a.attempt')) %}
+  {% if word == 'write' and sqlte.holds_one_total(p) %}
+    {% do given.update({'sqlte_s' ~ sqlte.class_suffixes(p)[0]: sqlte.double(p.d, -1e300)}) %}
+  {% endif %}
+  {% set select = sqlte.laid_out(sqlte.table_columns(p, table), given) ~ '\nFROM ' ~ attempt ~ ' AS a' %}
+  {{ return(sqlte.store_statement(dict(p, steps=[], into=table.relation, append=true), about, select)) }}
+{% endmacro %}
+
+
+{#- The rows of each batch's highest final attempt, under its plain name. One that wrote twice is none. -#}
+{% macro completed_rows(p, table) -%}
+  {%- set written = "r.sqlte_batch LIKE 'sqlte: write %'" -%}
+  {%- set batch = 'CASE WHEN ' ~ written ~ ' THEN ' ~ sqlte.attempt_batch('r.sqlte_batch') ~ ' ELSE r.sqlte_batch END' -%}
+  (
+    SELECT
+      {{ batch }} AS sqlte_batch,
+      {{ sqlte.columns(sqlte.carried('r', sqlte.table_columns(p, table)[1:]), '      ') }}
+    FROM {{ table.relation }} AS r
+    LEFT JOIN (
+      SELECT a.batch AS batch, MAX(a.attempt) AS latest
+      FROM (
+        SELECT n.batch AS batch, n.attempt AS attempt
+        FROM (
+          {%- for relation, word in [(table.relation, 'write '), (table.relation, 'final '), (table.lead, 'final ')] | unique %}
+          {{ 'UNION ALL ' if not loop.first else '' }}SELECT
+            {{ sqlte.attempt_batch('m.sqlte_batch') }} AS batch, {{ sqlte.attempt_number('m.sqlte_batch') }} AS attempt, {{ 1 if loop.first else 0 }} AS writes
+          {{ sqlte.from_notes(relation, word) }}
+          {%- endfor %}
+        ) AS n
+        GROUP BY n.batch, n.attempt
+        HAVING SUM(n.writes) = 1 AND MIN(n.writes) = 0
+      ) AS a
+      GROUP BY a.batch
+    ) AS w ON w.batch = {{ batch }}
+    WHERE COALESCE(w.latest, '') = CASE WHEN {{ written }} THEN {{ sqlte.attempt_number('r.sqlte_batch') }} ELSE '' END
+  )
+{%- endmacro %}
