@@ -55,7 +55,9 @@ def test_encode(sqlte_cli):
     assert_close(pq.read_table("out.parquet"), sample.expected(SETTINGS | {"key": "id", "smoothing": 2}, DATA))
 
 
-@pytest.mark.parametrize("name", [name for name in sample.SPECS if name not in ("expressions", "classes")])
+@pytest.mark.parametrize(
+    "name", [name for name in sample.SPECS if name not in ("expressions", "classes", "bins, label chooses")]
+)
 def test_every_setting_is_a_flag(sqlte_cli, name):
     settings = sample.SPECS[name] | {"features": [["c", "g"]]}
     flags = [
@@ -105,7 +107,31 @@ def test_printed_statements_run(sqlte_cli):
         scored = connection.sql(sqlte_cli("sql apply t", mappings).stdout).order("id").to_arrow_table()
         assert_close(scored, sample.expected(settings, trained, DATA))
     assert_close(connection.table("e").order("id").to_arrow_table(), sample.expected(settings, DATA))
+    connection.execute(sqlte_cli("sql encode t --spec spec.yml --into staged --staged").stdout)
+    assert_close(connection.table("staged").order("id").to_arrow_table(), sample.expected(settings, DATA))
     assert connection.sql(sqlte_cli("sql selftest").stdout).fetchall() == []
+
+
+def test_printed_statements_change_a_store(sqlte_cli):
+    connection = duckdb.connect().execute(
+        "CREATE TABLE t AS FROM 'clicks.csv'; CREATE TABLE few AS FROM t WHERE id < 4"
+    )
+
+    def run(arguments):
+        return connection.execute(sqlte_cli("sql", arguments, "--spec spec.yml --model m").stdout)
+
+    for change, rows in (
+        ("fit t", 10),
+        ("update t --batch b", 20),
+        ("update few --batch b --replace", 14),
+        ("drop --batch b", 10),
+    ):
+        run(change)
+        assert run("mapping --only zip").df()["n"].sum() == rows
+    connection.execute("INSERT INTO few VALUES ('new', 'x', 1, 99)")
+    assert len(run("apply few --max-unseen 0.5").fetchall()) == 5
+    with pytest.raises(duckdb.Error, match="unseen"):
+        run("apply few --max-unseen 0.1").fetchall()
 
 
 @pytest.mark.parametrize(
@@ -141,6 +167,8 @@ def test_printed_statements_run(sqlte_cli):
         ("sql encode t --target y --feature zip", "key: a table has no stable row order"),
         ("sql encode t --spec spec.yml --grid 1", "has no use for it"),
         ("sql update t --spec spec.yml --model m", "--batch: missing"),
+        ("sql drop t --spec spec.yml --model m --batch b", "takes no table"),
+        ("sql apply u --spec spec.yml --train t --max-unseen 0.1", "is for the sums of --model"),
         ("dbt --spec spec.yml -o models", "--ref MODEL"),
     ],
 )

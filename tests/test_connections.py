@@ -155,6 +155,8 @@ def test_duckdb_in_a_transaction():
 
 
 def test_empty_results_keep_their_types(engine):
+    if engine.name == "bigquery":
+        pytest.skip("the evaluator describes no types")
     table = engine.load(SMALL | {"x": ("double", [0.5] * 8)})
     full, empty = (
         engine.database.collected(
@@ -223,7 +225,7 @@ def noting(sent, method):
 
 
 def test_the_checks_cost_one_scan(engine, events, monkeypatch):
-    if engine.database.dialect.untyped:
+    if engine.name in ("sqlite", "bigquery"):
         pytest.skip("only its values tell their types")
     sent = []
     for name in ("fetch", "arrow"):

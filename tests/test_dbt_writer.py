@@ -30,7 +30,7 @@ def test_check_follows_the_spec(sqlte_cli):
     assert "FROM {{ ref('events') }} AS t" in written["events_encoded.sql"]
     assert sqlte_cli(COMMAND, "--check").stdout == ""
     difference = sqlte_cli(COMMAND, "--check --smoothing 3", code=1).stdout
-    assert "\n+  (c.s + 3 * c.prior_mean) / (c.n + 3)" in difference
+    assert "\n+--   zip_te: the mean of y by zip, smoothing 3" in difference
     assert files() == written
 
 
@@ -48,3 +48,19 @@ def test_it_removes_and_replaces_only_its_own_files(sqlte_cli):
 def test_a_name_cannot_leave_its_quotes_or_its_folder(sqlte_cli):
     for flag in ("--ref=x')}}", "--name=../up", "--source=events"):
         assert "of letters, digits" in sqlte_cli(COMMAND, flag, code=2).stderr
+
+
+def test_stages_come_and_go(sqlte_cli):
+    sqlte_cli(COMMAND)
+    plain = files()
+    sqlte_cli(COMMAND, "--staged")
+    staged = files()
+    assert [name for name in set(staged) - set(plain) if "ref('events')" in staged[name]] == ["events_encoded_copy.sql"]
+    assert "post_hook='ANALYZE {{ this }}" in "".join(staged.values())
+    sqlte_cli(COMMAND)
+    assert files() == plain
+    assert "need indexes" in sqlte_cli(COMMAND, "--staged --dialect mysql", code=2).stderr
+
+
+def test_training_rows_are_not_scored(sqlte_cli):
+    assert "each would see its own label" in sqlte_cli(COMMAND, "--score events", code=2).stderr

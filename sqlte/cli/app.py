@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from sqlte import passwords
-from sqlte.cli import models, runs, statements, suggest
+from sqlte.cli import dbt, models, runs, sql, suggest
 from sqlte.errors import Error
 
 
@@ -50,7 +50,7 @@ def cli() -> None:
 for command in (
     *(suggest.suggest, runs.encode, runs.mapping, runs.tune, runs.check),
     *(models.fit, models.apply, models.update, models.drop),
-    *(statements.sql, statements.dbt),
+    *(sql.sql, dbt.dbt),
 ):
     cli.add_command(command)
 

@@ -12,6 +12,7 @@ import click
 
 from sqlte import atomic
 from sqlte.cli import console, options
+from sqlte.cli.models import loaded
 from sqlte.cli.options import Destination, Input
 from sqlte.cli.settings import Settings, with_settings
 from sqlte.encoder import Encoder
@@ -50,7 +51,7 @@ def encode(source: Input, settings: Settings, destination: Destination) -> None:
 
 @click.command()
 @with_settings
-@click.option("--model", metavar="FILE", help="Take the mappings from a stored model, in place of DATA and settings.")
+@click.option("--model", metavar="FILE", help="Take the mappings from a stored model, in place of DATA.")
 @click.option(
     "--format", "ending", type=click.Choice(["csv", "parquet", "json", "jsonl"]), help="For a folder's files."
 )
@@ -92,15 +93,14 @@ def mapping(source: Input, settings: Settings, model: str | None, destination: D
 
 
 def _from_model(path: str, source: Input, settings: Settings) -> tuple[Spec, Writer]:
-    from sqlte.model import Model
-
-    if source or settings.path or set(settings.flags) - {"features"}:
-        raise Error("holds its own data and settings; give at most --feature with it", "--model")
-    model = Model.load(path)
+    if source:
+        raise Error("holds its own data; give no DATA with it", "--model")
+    flags = {name: value for name, value in settings.flags.items() if name != "features"}
+    model, as_of = loaded(path, Settings(settings.path, flags))
 
     def write(paths: Mapping[str, str]) -> None:
         for name, path in paths.items():
-            model.export(path, name)
+            model.export(path, name, as_of=as_of)
 
     return _only(model.spec, settings.flags.get("features")), write
 

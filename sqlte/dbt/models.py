@@ -10,12 +10,14 @@ from sqlte.errors import Error, shown
 from sqlte.spec import Feature, Spec, values
 from sqlte.spec.file import to_yaml
 from sqlte.spec.table import METHODS
-from sqlte.sql import dialects, plan, text
+from sqlte.sql import dialects, guards, plan, stages, text
 from sqlte.sql.macros import macros
 from sqlte.sql.render import check_mapping, render
 
 # Settings cannot hold NUL, so these mark the places of ref() and source() without risk.
-_INPUT, _SCORED = "\0input\0", "\0scored\0"
+_INPUT, _SCORED, _STAGE = "\0input\0", "\0scored\0", "\0stage {0}\0"
+_RECOMPUTED = ("mean", "woe")  # the methods that the package's test knows
+_LONGEST_NAME = 63  # of a model, on PostgreSQL
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Project:
     dialect: str = "duckdb"
     name: str = ""
     score: str | None = None
+    staged: bool = False
     package_tests: bool = False
 
     @classmethod
@@ -45,6 +48,9 @@ class Project:
             if not re.fullmatch(shape, values.text(given[key], f"dbt.{key}")):
                 wanted = "SOURCE.TABLE" if key == "source" else "a name"
                 raise Error(f"expected {wanted} of letters, digits, _ and -, got {shown(given[key])}", f"dbt.{key}")
+        for key in given.keys() & {"staged", "package_tests"}:
+            if not isinstance(given[key], bool):
+                raise Error(f"expected true or false, got {shown(given[key])}", f"dbt.{key}")
         return cls(**{"name": str(given.get("ref") or given["source"].split(".")[1]), **given})
 
     @property
@@ -60,32 +66,62 @@ def escaped(content: str) -> str:
 def files(encoder: Encoder, project: Project) -> dict[str, str]:
     """Each file's text by its name, without the line that marks it as generated."""
     spec, dialect = encoder.spec, dialects.find(project.dialect)
-    queries = {f"{project.name}_encoded": render("encode", plan.unbound(spec, dialect, _INPUT, "encode"))}
+    models = _models(project, f"{project.name}_encoded", "encode", plan.unbound(spec, dialect, _INPUT, "encode"))
     described = [_encoded_schema(encoder, project)]
     if not spec.forgets or spec.as_of or spec.step:
         for position, feature in enumerate(spec.features, 1):
             name, single = f"{project.name}_{macros.slug(feature.name, position)}_mapping", plan.narrowed(spec, feature)
             check_mapping(single)
-            queries[name] = render("mapping", plan.unbound(single, dialect, _INPUT, "mapping"))
+            models[name] = _model(project, render("mapping", plan.unbound(single, dialect, _INPUT, "mapping")))
             described.append(_mapping_schema(name, spec, feature, dialect.name))
     if project.score:
+        guards.check_sides(spec, project.score == project.ref)
         name = f"{project.name}_scored"
-        queries[name] = render("apply", plan.between(spec, dialect, _SCORED, _INPUT))
+        models |= _models(project, name, "apply", plan.between(spec, dialect, _SCORED, _INPUT))
         about = f"The rows of {project.score}, scored from the training rows of {project.ref or project.source}."
         described.append(
             {"name": name, "description": about, "columns": _outputs(spec, dialect.name, tested=not spec.time)}
         )
+    schema = to_yaml({"version": 2, "models": described})
+    return {f"{name}.sql": content for name, content in models.items()} | {"schema.yml": schema}
+
+
+def _models(project: Project, name: str, macro: str, query: plan.Plan) -> dict[str, str]:
+    """A query's model and, if the project is staged, the tables that it reads."""
+    if not project.staged:
+        return {name: _model(project, render(macro, query))}
+    dialect = dialects.find(project.dialect)
+    if dialect.inline_index or "INDEX" in dialect.after_stage:
+        raise Error(f"on {dialect.name} stages need indexes, which models do not get; remove it", "dbt.staged")
+    tables, statement = stages.split(macro, query, _STAGE)
+    names = {}
+    for position, table in enumerate(tables, 1):
+        telling = name + table.name.strip("\0").removeprefix("stage sqlte")
+        names[table.name] = telling if len(telling) <= _LONGEST_NAME else f"{name}_{position}"
+    models = {}
+    for table in tables:
+        config = "materialized='table'"
+        if table.joined_by and dialect.after_stage:
+            hook = dialect.after_stage.format(table="{{ this }}", columns=", ".join(table.joined_by))
+            config += f", post_hook={hook!r}"
+        sql = "\n".join(filter(None, [f"-- {table.comment}", table.steps, table.select]))
+        models[names[table.name]] = f"{{{{ config({config}) }}}}\n{_model(project, sql, names)}"
+    return models | {name: _model(project, statement, names)}
+
+
+def _model(project: Project, sql: str, stage_names: Mapping[str, str] | None = None) -> str:
+    dialect = dialects.find(project.dialect)
     guard = (
         f"{{% if target.type not in {list(dialect.adapters)} and var('sqlte_dialect', '') != '{dialect.name}' %}}\n"
         f"  {{{{ exceptions.raise_compiler_error('This is {dialect.name} SQL; run sqlte dbt with --dialect') }}}}\n"
         "{% endif -%}\n"
     )
-    trained, scored = f"{{{{ {project.input} }}}}", f"{{{{ ref('{project.score}') }}}}"
-    models = {
-        f"{name}.sql": guard + escaped(sql).replace(_INPUT, trained).replace(_SCORED, scored) + "\n"
-        for name, sql in queries.items()
-    }
-    return models | {"schema.yml": to_yaml({"version": 2, "models": described})}
+    calls = {_INPUT: project.input, _SCORED: f"ref('{project.score}')"}
+    calls |= {mark: f"ref('{name}')" for mark, name in (stage_names or {}).items()}
+    content = escaped(sql)
+    for mark, call in calls.items():
+        content = content.replace(mark, f"{{{{ {call} }}}}")
+    return f"{guard}{content}\n"
 
 
 def _column(dialect: str, name: str, description: str, tests: list[str]) -> list[dict[str, Any]]:
@@ -118,9 +154,9 @@ def _encoded_schema(encoder: Encoder, project: Project) -> dict[str, Any]:
     if not project.package_tests:
         return model | {"columns": _outputs(spec, project.dialect, tested=not spec.time)}
     arguments = _as_arguments(encoder.settings, project.dialect, "")
-    tests = {"same_rows": {"input": project.input}} | dict.fromkeys(
-        ("valid_input", "in_range", "recomputed"), arguments
-    )
+    tests = {"same_rows": {"input": project.input}, "valid_input": arguments, "in_range": arguments}
+    if any(feature.method in _RECOMPUTED for feature in spec.features):
+        tests["recomputed"] = arguments
     listed = [
         {f"sqlte.{test}": {"name": f"{model['name']}_{test}", "arguments": given}} for test, given in tests.items()
     ]

@@ -1,6 +1,7 @@
 """How statements are sent and results are read: through DB-API, or in the ways of drivers that differ from it."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
@@ -9,7 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlte.errors import Error
+from sqlte.errors import Error, first_line
 from sqlte.run.database import types
 from sqlte.sql.dialects import Dialect
 
@@ -59,6 +60,9 @@ class Client:
 
     def collected(self, result: Any) -> pa.Table:
         return result
+
+    def reason(self, error: Exception) -> str:
+        return first_line(error)
 
     def restore(self, setting: str) -> None:
         """Run a statement that puts a setting of the session back, after a failure too."""
@@ -170,6 +174,11 @@ class Spark(ArrowFirst):
 
     def arrow(self, sql: str) -> pa.Table:
         return self.collected(self.connection.sql(sql))
+
+    def reason(self, error: Exception) -> str:
+        """A task's failure comes as Java's whole trace, whose last cause is the one that tells."""
+        causes = re.findall(r"^Caused by: [\w.$]+: (.*)", str(error), re.MULTILINE)
+        return causes[-1] if causes and hasattr(error, "java_exception") else first_line(error)
 
     def collected(self, result: Any) -> pa.Table:
         if hasattr(type(result), "toArrow"):  # since Spark 4

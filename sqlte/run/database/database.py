@@ -33,6 +33,7 @@ class Database:
 
     def __init__(self, connection: Any, dialect: str | None = None) -> None:
         self._place = "connection"
+        self._reason: Callable[[Exception], str] = first_line
         with ExitStack() as stack, self._translated():
             if isinstance(connection, Database):
                 self._client, self._transactions = connection._client, connection._transactions
@@ -40,7 +41,7 @@ class Database:
             else:
                 self._open(opening.opened(connection, stack), dialect)
             self._stack = stack.pop_all()
-        self._place = self.dialect.name
+        self._place, self._reason = self.dialect.name, self._client.reason
 
     def _open(self, opened: opening.Opened, dialect: str | None) -> None:
         driver = drivers.find(opened.connection)
@@ -188,4 +189,4 @@ class Database:
         except Exception as error:
             if str(error) == "Query interrupted":  # as DuckDB reports Ctrl-C
                 raise KeyboardInterrupt from None
-            raise Error(passwords.hidden(first_line(error)) or type(error).__name__, self._place) from error
+            raise Error(self._reason(error) or type(error).__name__, self._place) from error

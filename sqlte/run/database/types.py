@@ -87,7 +87,10 @@ def bigquery(column: Sequence[Any]) -> pa.DataType:
 
 
 def table(description: Sequence[Sequence[Any]], rows: Sequence[Sequence[Any]], read: Reader) -> pa.Table:
-    columns = [array(column[0], [row[i] for row in rows], read(column)) for i, column in enumerate(description)]
+    columns = []
+    for position, column in enumerate(description):
+        described = read(column) if len(column) > 1 else pa.null()
+        columns.append(array(column[0], [row[position] for row in rows], described))
     return pa.table(columns, names=[column[0] for column in description])
 
 

@@ -167,13 +167,3 @@
   {% do sqlte.expect(found | length == 1, 'feature', wanted, 'one of ' ~ p.features | map(attribute='name') | join(', ')) %}
   {{ return(dict(p, features=found, columns=found[0].key)) }}
 {% endmacro %}
-
-
-{% macro from_sums(p, tables) %}
-  {% set count, relations = p.features | map(attribute='group') | unique(case_sensitive=true) | list | length, [] %}
-  {% do sqlte.expect(tables | length == count, 'sums', tables | length, count ~ ' relations, one for each feature') %}
-  {% for table in tables %}
-    {% do relations.append(sqlte.relation_sql(p.d, table)) %}
-  {% endfor %}
-  {{ return(dict(p, tables=relations)) }}
-{% endmacro %}
