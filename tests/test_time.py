@@ -29,8 +29,9 @@ def encoded(request, monkeypatch):
         if request.param == "in memory":
             monkeypatch.setattr("sqlte.run.sources.frame.LARGE", 0)
             return encoder.encode(pa.table(data)).run()
+        blocks = request.param == "in blocks"
         monkeypatch.setitem(
-            dialects.DIALECTS, "duckdb", replace(dialects.DUCKDB, distributed="blocks" in request.param)
+            dialects.DIALECTS, "duckdb", replace(dialects.DUCKDB, distributed=blocks, as_of_joins=not blocks)
         )
         events = pa.table(data).append_column("position", pa.arange(0, len(pa.table(data))))
         return (

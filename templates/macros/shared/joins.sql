@@ -99,6 +99,7 @@
 {#- The totals are joined first, and the first of them gives the other joins the row's slot, so it is computed once. -#}
 {% macro joined_select(p, rows, stage, with_guards) %}
   {% set lookups = stage.lookups | rejectattr('columns') | list + stage.lookups | selectattr('columns') | list %}
+  {% set as_of = p.rule.get('as_of_joins') %}
   {% set select -%}
 SELECT
   {{ rows.kept }},
@@ -111,11 +112,11 @@ FROM {{ rows.source }} AS t{{ p.joins }}
     {%- endfor %}
     {%- set first = loop.first %}
     {%- for slot in rows.slots %}
-      {%- set own = slot.sql if first else lookups[0].alias ~ '.' ~ slot.name %}
-      {%- do conditions.append(lookup.alias ~ '.' ~ table.names.get(slot.name, slot.name) ~ ' = ' ~ own) %}
+      {%- set own = slot.sql if first or as_of else lookups[0].alias ~ '.' ~ slot.name %}
+      {%- do conditions.append(lookup.alias ~ '.' ~ table.names.get(slot.name, slot.name) ~ (' < ' if as_of else ' = ') ~ own) %}
     {%- endfor %}
     {%- if conditions %}
-LEFT JOIN {{ table.sql }} AS {{ lookup.alias }}
+{{ 'ASOF ' if as_of else '' }}LEFT JOIN {{ table.sql }} AS {{ lookup.alias }}
   ON {{ conditions | join('\n  AND ') }}
     {%- else %}
 CROSS JOIN {{ lookup.step }} AS {{ lookup.alias }}

@@ -22,6 +22,12 @@
 
 
 {% macro time_visible(p, lookup) %}
+  {% if 'as_of_joins' not in p.rule %}
+    {% do p.rule.update({'as_of_joins': sqlte.suits_as_of_joins(p)}) %}
+  {% endif %}
+  {% if p.rule.as_of_joins %}
+    {{ return(sqlte.arrived_step(p, lookup)) }}
+  {% endif %}
   {% set cells = sqlte.time_cells_step(p, lookup) %}
   {% set horizon = 'window' if lookup.window else 'half_life' if lookup.half_life else 'history' %}
   {% set running = sqlte[horizon ~ '_running'](p, lookup, cells) %}
@@ -42,6 +48,39 @@
   {%- endset %}
   {% set comment = 'the visible sums at the times that rows ask at' %}
   {{ return(sqlte.step(p, lookup.stem ~ '_visible', comment, sql, [running] + ([across] if across else []))) }}
+{% endmacro %}
+
+
+{#- Where sums change only as labels arrive, an engine that can join a row to the latest arrival before it needs no
+    cells for the questions. Each such join names the row's time, so that must be a plain column. -#}
+{% macro suits_as_of_joins(p) %}
+  {% for lookup in p.lookups.values() if lookup.window or lookup.half_life or lookup.terms or lookup.own %}
+    {{ return(false) }}
+  {% endfor %}
+  {% set time = p.time if p.held_out else p.scored_time %}
+  {{ return(p.d.as_of_joins and not p.rule.at_once and '(' not in time and ' ' not in time) }}
+{% endmacro %}
+
+
+{% macro arrived_step(p, lookup) %}
+  {% set rows, keys = sqlte.origin_step(p, lookup.origin), lookup['keys'] %}
+  {% set sql -%}
+  SELECT
+    {{ sqlte.columns(sqlte.carried('r', keys) + [{'name': 'sqlte_time', 'sql': 'r.sqlte_known'}]) }}
+    {%- for total in sqlte.totals(p, lookup.sums, 'visible_') %},
+    SUM({{ total.sql }}) OVER (
+      {%- if keys %}
+      PARTITION BY {{ sqlte.qualified('r', keys) }}
+      {%- endif %}
+      ORDER BY r.sqlte_known ROWS UNBOUNDED PRECEDING
+    ) AS {{ total.name }}
+    {%- endfor %}
+  FROM {{ rows }} AS r
+  WHERE {{ sqlte.trains(p) }} AND r.sqlte_known IS NOT NULL
+  GROUP BY {{ sqlte.qualified('r', keys + ['sqlte_known']) }}
+  {%- endset %}
+  {% set comment = 'the sums of ' ~ sqlte.categories_of(lookup) ~ ' up to each time that a label is known; visible after it' %}
+  {{ return(sqlte.step(p, lookup.stem ~ '_visible', comment, sql, [rows])) }}
 {% endmacro %}
 
 
