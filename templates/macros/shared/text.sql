@@ -71,17 +71,17 @@
 {% macro columns(columns, margin='    ') %}
   {% set lines = [] %}
   {% for column in columns %}
-    {% do lines.append(column.sql ~ ' AS ' ~ column.name) %}
+    {% do lines.append(column.sql if column.get('as_it_is') else column.sql ~ ' AS ' ~ column.name) %}
   {% endfor %}
   {{ return(lines | join(',\n' ~ margin)) }}
 {% endmacro %}
 
 
-{#- Columns that a step passes on as they are. -#}
+{#- Columns that a step passes on as they are. One that both sides of a join have needs an alias on ClickHouse. -#}
 {% macro carried(alias, names, prefix='') %}
   {% set columns = [] %}
   {% for name in names %}
-    {% do columns.append({'name': prefix ~ name, 'sql': alias ~ '.' ~ prefix ~ name}) %}
+    {% do columns.append({'name': prefix ~ name, 'sql': alias ~ '.' ~ prefix ~ name, 'as_it_is': true}) %}
   {% endfor %}
   {{ return(columns) }}
 {% endmacro %}

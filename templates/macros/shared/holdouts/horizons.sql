@@ -52,7 +52,7 @@
   {% set blocks = sqlte.step(p, name ~ 'blocks', 'time is cut into blocks, so that no worker sorts all of it', sql, [source]) %}
   {% set sql -%}
   SELECT
-    c.time_block AS time_block
+    c.time_block
     {%- for amount in amounts %},
     {{ sqlte.sum_before('SUM(' ~ amount.sql ~ ')', [], 'c.time_block') }} AS {{ amount.name }}_before
     {%- endfor %}

@@ -34,7 +34,7 @@
   {% if horizon == 'history' and p.rule.at_once and not lookup.terms %}
     {{ return(running) }}
   {% endif %}
-  {% set columns = sqlte.carried('c', lookup['keys'] + ['sqlte_time']) %}
+  {% set columns = sqlte.carried('c', lookup['keys']) + [{'name': 'sqlte_time', 'sql': 'c.sqlte_time'}] %}
   {% set columns = columns + sqlte.carried('c', lookup.sums, 'visible_') + sqlte.carried('c', lookup.own, 'own_') %}
   {% set across = sqlte.time_terms_steps(p, lookup, running) if lookup.terms else none %}
   {% set sql -%}
@@ -157,7 +157,7 @@
   {% set amounts = [] %}
   {% set sql -%}
   SELECT
-    c.sqlte_time AS sqlte_time
+    c.sqlte_time
     {%- for term in lookup.terms %},
     {%- do amounts.append({'name': term.name, 'sql': 'c.' ~ term.name ~ '_change'}) %}
     SUM({{ '(1 - 2 * c.expires) * ' if lookup.window else '' }}(

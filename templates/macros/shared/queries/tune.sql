@@ -63,7 +63,7 @@
 
 {% macro pooled_step(p, f, stem) %}
   {% set own, prefixes = f.lookups[-1], sqlte.level_prefixes(f) %}
-  {% set grouped = sqlte.carried(own.alias, p.rule.slots) %}
+  {% set grouped = [{'name': p.rule.slots[0], 'sql': own.alias ~ '.' ~ p.rule.slots[0]}] %}
   {% for lookup in f.lookups %}
     {% set prefix = prefixes[loop.index0][2:] %}
     {% for name in lookup.sums if name == 'n' or name.startswith('sum') %}
