@@ -7,7 +7,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import dbt, engines, frames, history, processes, store
+from benchmarks import daily, dbt, engines, frames, history, processes, store
 
 PARTS = {
     "headline": frames.headline,
@@ -18,6 +18,7 @@ PARTS = {
     "store": store.store,
     "interfaces": processes.interfaces,
     "processes": processes.processes,
+    "daily": daily.daily,
     "dbt": dbt.dbt,
     "growth": engines.growth,
     "postgres": engines.postgres,

@@ -12,7 +12,7 @@ WITH sqlte_rows AS (  -- the label, sqlte_y, is NULL where a row does not train
 ),
 sqlte_zip_visible AS (  -- the sums of each category, with those of all rows as a window over them
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
+    r.sqlte_zip_key,
     COUNT(r.sqlte_y) AS visible_n,
     SUM(r.sqlte_y) AS visible_sum,
     SUM(SUM(r.sqlte_y)) OVER () / NULLIF(SUM(COUNT(r.sqlte_y)) OVER (), 0) AS prior_mean
@@ -72,7 +72,7 @@ WITH sqlte_rows AS (  -- fold -1 is for rows that see every fold, the label, sql
 ),
 sqlte_cells AS (  -- the sums of all rows in each fold
   SELECT
-    r.sqlte_fold AS sqlte_fold,
+    r.sqlte_fold,
     CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
@@ -80,21 +80,21 @@ sqlte_cells AS (  -- the sums of all rows in each fold
 ),
 sqlte_visible AS (  -- the sums of all rows over the other folds
   SELECT
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_fold,
     SUM(c.cell_n) OVER () - c.cell_n AS visible_n,
     SUM(c.cell_sum) OVER () - c.cell_sum AS visible_sum
   FROM sqlte_cells AS c
 ),
 sqlte_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_fold,
     c.visible_sum / NULLIF(c.visible_n, 0) AS prior_mean
   FROM sqlte_visible AS c
 ),
 sqlte_zip_cells AS (  -- the sums of each category in each fold
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_fold AS sqlte_fold,
+    r.sqlte_zip_key,
+    r.sqlte_fold,
     CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
@@ -102,17 +102,17 @@ sqlte_zip_cells AS (  -- the sums of each category in each fold
 ),
 sqlte_zip_visible AS (  -- the sums of each category over the other folds
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_zip_key,
+    c.sqlte_fold,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_n AS visible_n,
     SUM(c.cell_sum) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_sum AS visible_sum
   FROM sqlte_zip_cells AS c
 ),
 sqlte_zip_device_cells AS (  -- the sums of each category in each fold
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_device_key AS sqlte_device_key,
-    r.sqlte_fold AS sqlte_fold,
+    r.sqlte_zip_key,
+    r.sqlte_device_key,
+    r.sqlte_fold,
     CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
@@ -120,9 +120,9 @@ sqlte_zip_device_cells AS (  -- the sums of each category in each fold
 ),
 sqlte_zip_device_visible AS (  -- the sums of each category over the other folds
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_device_key AS sqlte_device_key,
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_zip_key,
+    c.sqlte_device_key,
+    c.sqlte_fold,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key, c.sqlte_device_key) - c.cell_n AS visible_n,
     SUM(c.cell_sum) OVER (PARTITION BY c.sqlte_zip_key, c.sqlte_device_key) - c.cell_sum AS visible_sum
   FROM sqlte_zip_device_cells AS c
@@ -202,7 +202,7 @@ WITH sqlte_rows AS (
 ),
 sqlte_cells AS (  -- the sums of all rows in each kind of row
   SELECT
-    r.sqlte_own_y AS sqlte_own_y,
+    r.sqlte_own_y,
     CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
@@ -210,7 +210,7 @@ sqlte_cells AS (  -- the sums of all rows in each kind of row
 ),
 sqlte_visible AS (  -- the sums of all rows over all rows but one of this kind
   SELECT
-    c.sqlte_own_y AS sqlte_own_y,
+    c.sqlte_own_y,
     SUM(c.cell_n) OVER ()
       - COALESCE(c.cell_n / NULLIF(c.cell_n, 0), 0) AS visible_n,
     SUM(c.cell_sum) OVER ()
@@ -219,15 +219,15 @@ sqlte_visible AS (  -- the sums of all rows over all rows but one of this kind
 ),
 sqlte_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    c.sqlte_own_y AS sqlte_own_y,
+    c.sqlte_own_y,
     c.visible_n AS total_n,
     c.visible_sum AS total_sum
   FROM sqlte_visible AS c
 ),
 sqlte_zip_cells AS (  -- the sums of each category in each kind of row
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_own_y AS sqlte_own_y,
+    r.sqlte_zip_key,
+    r.sqlte_own_y,
     CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
@@ -235,8 +235,8 @@ sqlte_zip_cells AS (  -- the sums of each category in each kind of row
 ),
 sqlte_zip_visible AS (  -- the sums of each category over all rows but one of this kind
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_own_y AS sqlte_own_y,
+    c.sqlte_zip_key,
+    c.sqlte_own_y,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key)
       - COALESCE(c.cell_n / NULLIF(c.cell_n, 0), 0) AS visible_n,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key) AS all_n,
@@ -329,9 +329,9 @@ sqlte_rows AS (  -- a label is known at sqlte_known, the label, sqlte_y, is NULL
 ),
 sqlte_events AS (  -- each row asks at its time (arrives = 0), and each label arrives when it is known (arrives = 1)
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_city_key AS sqlte_city_key,
-    r.sqlte_y AS sqlte_y,
+    r.sqlte_zip_key,
+    r.sqlte_city_key,
+    r.sqlte_y,
     CASE WHEN k.side = 1 THEN r.sqlte_known ELSE r.sqlte_time END AS sqlte_time,
     k.side AS sqlte_arrives
   FROM sqlte_rows AS r
@@ -340,7 +340,7 @@ sqlte_events AS (  -- each row asks at its time (arrives = 0), and each label ar
 ),
 sqlte_cells AS (  -- what arrives for all rows at each time, and whether a row asks then
   SELECT
-    r.sqlte_time AS sqlte_time,
+    r.sqlte_time,
     CAST(COALESCE(SUM(r.sqlte_arrives * CASE WHEN r.sqlte_y IS NOT NULL THEN 1 ELSE 0 END), 0) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_arrives * r.sqlte_y), 0) AS cell_sum,
     1 - MIN(r.sqlte_arrives) AS asked
@@ -351,8 +351,8 @@ sqlte_cells AS (  -- what arrives for all rows at each time, and whether a row a
 sqlte_all_90d_blocks AS (
   -- time in blocks of 90d: each cell stands in its block, and in the next at the time that it expires
   SELECT
-    c.cell_n AS cell_n,
-    c.cell_sum AS cell_sum,
+    c.cell_n,
+    c.cell_sum,
     k.side AS expires,
     c.sqlte_time + k.side * 7776000000000 /* 90d */ AS event_time,
     CAST(FLOOR(
@@ -366,8 +366,8 @@ sqlte_all_90d_blocks AS (
 sqlte_all_90d_running AS (
   -- the window: what arrived earlier in this block, plus what has yet to expire from the block before
   SELECT
-    c.expires AS expires,
-    c.asked AS asked,
+    c.expires,
+    c.asked,
     c.event_time AS sqlte_time,
     COALESCE(SUM((1 - c.expires) * c.cell_n) OVER (
       PARTITION BY c.time_block
@@ -388,21 +388,21 @@ sqlte_all_90d_running AS (
 sqlte_all_90d_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
     c.sqlte_time AS sqlte_time,
-    c.visible_n AS visible_n,
-    c.visible_sum AS visible_sum
+    c.visible_n,
+    c.visible_sum
   FROM sqlte_all_90d_running AS c
   WHERE c.asked = 1
 ),
 sqlte_all_90d_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    c.sqlte_time AS sqlte_time,
+    c.sqlte_time,
     c.visible_sum / NULLIF(c.visible_n, 0) AS prior_mean
   FROM sqlte_all_90d_visible AS c
 ),
 sqlte_city_cells AS (  -- what arrives for each category at each time, and whether a row asks then
   SELECT
-    r.sqlte_city_key AS sqlte_city_key,
-    r.sqlte_time AS sqlte_time,
+    r.sqlte_city_key,
+    r.sqlte_time,
     CAST(COALESCE(SUM(r.sqlte_arrives * CASE WHEN r.sqlte_y IS NOT NULL THEN 1 ELSE 0 END), 0) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_arrives * r.sqlte_y), 0) AS cell_sum,
     1 - MIN(r.sqlte_arrives) AS asked
@@ -413,9 +413,9 @@ sqlte_city_cells AS (  -- what arrives for each category at each time, and wheth
 sqlte_city_90d_blocks AS (
   -- time in blocks of 90d: each cell stands in its block, and in the next at the time that it expires
   SELECT
-    c.sqlte_city_key AS sqlte_city_key,
-    c.cell_n AS cell_n,
-    c.cell_sum AS cell_sum,
+    c.sqlte_city_key,
+    c.cell_n,
+    c.cell_sum,
     k.side AS expires,
     c.sqlte_time + k.side * 7776000000000 /* 90d */ AS event_time,
     CAST(FLOOR(
@@ -429,9 +429,9 @@ sqlte_city_90d_blocks AS (
 sqlte_city_90d_running AS (
   -- the window: what arrived earlier in this block, plus what has yet to expire from the block before
   SELECT
-    c.sqlte_city_key AS sqlte_city_key,
-    c.expires AS expires,
-    c.asked AS asked,
+    c.sqlte_city_key,
+    c.expires,
+    c.asked,
     c.event_time AS sqlte_time,
     COALESCE(SUM((1 - c.expires) * c.cell_n) OVER (
       PARTITION BY c.sqlte_city_key, c.time_block
@@ -451,18 +451,18 @@ sqlte_city_90d_running AS (
 ),
 sqlte_city_90d_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
-    c.sqlte_city_key AS sqlte_city_key,
+    c.sqlte_city_key,
     c.sqlte_time AS sqlte_time,
-    c.visible_n AS visible_n,
-    c.visible_sum AS visible_sum
+    c.visible_n,
+    c.visible_sum
   FROM sqlte_city_90d_running AS c
   WHERE c.asked = 1
 ),
 sqlte_zip_city_cells AS (  -- what arrives for each category at each time, and whether a row asks then
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_city_key AS sqlte_city_key,
-    r.sqlte_time AS sqlte_time,
+    r.sqlte_zip_key,
+    r.sqlte_city_key,
+    r.sqlte_time,
     CAST(COALESCE(SUM(r.sqlte_arrives * CASE WHEN r.sqlte_y IS NOT NULL THEN 1 ELSE 0 END), 0) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_arrives * r.sqlte_y), 0) AS cell_sum,
     1 - MIN(r.sqlte_arrives) AS asked
@@ -473,10 +473,10 @@ sqlte_zip_city_cells AS (  -- what arrives for each category at each time, and w
 sqlte_zip_city_90d_blocks AS (
   -- time in blocks of 90d: each cell stands in its block, and in the next at the time that it expires
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_city_key AS sqlte_city_key,
-    c.cell_n AS cell_n,
-    c.cell_sum AS cell_sum,
+    c.sqlte_zip_key,
+    c.sqlte_city_key,
+    c.cell_n,
+    c.cell_sum,
     k.side AS expires,
     c.sqlte_time + k.side * 7776000000000 /* 90d */ AS event_time,
     CAST(FLOOR(
@@ -490,10 +490,10 @@ sqlte_zip_city_90d_blocks AS (
 sqlte_zip_city_90d_running AS (
   -- the window: what arrived earlier in this block, plus what has yet to expire from the block before
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_city_key AS sqlte_city_key,
-    c.expires AS expires,
-    c.asked AS asked,
+    c.sqlte_zip_key,
+    c.sqlte_city_key,
+    c.expires,
+    c.asked,
     c.event_time AS sqlte_time,
     COALESCE(SUM((1 - c.expires) * c.cell_n) OVER (
       PARTITION BY c.sqlte_zip_key, c.sqlte_city_key, c.time_block
@@ -513,11 +513,11 @@ sqlte_zip_city_90d_running AS (
 ),
 sqlte_zip_city_90d_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_city_key AS sqlte_city_key,
+    c.sqlte_zip_key,
+    c.sqlte_city_key,
     c.sqlte_time AS sqlte_time,
-    c.visible_n AS visible_n,
-    c.visible_sum AS visible_sum
+    c.visible_n,
+    c.visible_sum
   FROM sqlte_zip_city_90d_running AS c
   WHERE c.asked = 1
 )
@@ -558,14 +558,16 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     SELECT
     MAX(CASE WHEN t.`zip` IS NOT NULL THEN
       CASE WHEN COERCIBILITY(t.`zip`) < 5 THEN 'text' WHEN t.`zip` LIKE '%:%' THEN 'timestamp'
-      WHEN t.`zip` LIKE '____-__-__' THEN 'date' ELSE 'number' END END) AS sqlte_zip_key
+      WHEN t.`zip` LIKE '____-__-__' THEN 'date' ELSE 'number' END
+    END) AS sqlte_zip_key
     FROM `spine` AS t
   ) AS s
   CROSS JOIN (
     SELECT
     MAX(CASE WHEN t.`zip` IS NOT NULL THEN
       CASE WHEN COERCIBILITY(t.`zip`) < 5 THEN 'text' WHEN t.`zip` LIKE '%:%' THEN 'timestamp'
-      WHEN t.`zip` LIKE '____-__-__' THEN 'date' ELSE 'number' END END) AS sqlte_zip_key
+      WHEN t.`zip` LIKE '____-__-__' THEN 'date' ELSE 'number' END
+    END) AS sqlte_zip_key
     FROM `events` AS t
   ) AS k1
 ),
@@ -635,10 +637,10 @@ sqlte_centred AS (  -- the rows, with their distance from the centre and its squ
 ),
 sqlte_events AS (  -- each row asks at its time (arrives = 0), and each label arrives when it is known (arrives = 1)
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_y AS sqlte_y,
-    r.sqlte_lift AS sqlte_lift,
-    r.sqlte_squares AS sqlte_squares,
+    r.sqlte_zip_key,
+    r.sqlte_y,
+    r.sqlte_lift,
+    r.sqlte_squares,
     r.sqlte_known AS sqlte_time,
     1 AS sqlte_arrives
   FROM sqlte_centred AS r
@@ -685,7 +687,7 @@ sqlte_events AS (  -- each row asks at its time (arrives = 0), and each label ar
 ),
 sqlte_cells AS (  -- what arrives for all rows at each time, and whether a row asks then
   SELECT
-    r.sqlte_time AS sqlte_time,
+    r.sqlte_time,
     CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_squares), 0) AS cell_squares,
     COALESCE(SUM(r.sqlte_lift), 0) AS cell_lift,
@@ -696,8 +698,8 @@ sqlte_cells AS (  -- what arrives for all rows at each time, and whether a row a
 ),
 sqlte_running AS (  -- the sums of all rows over earlier times, equal times never see each other
   SELECT
-    c.sqlte_time AS sqlte_time,
-    c.asked AS asked,
+    c.sqlte_time,
+    c.asked,
     COALESCE(SUM(c.cell_n) OVER (
       ORDER BY c.sqlte_time ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
     ), 0) AS visible_n,
@@ -712,15 +714,15 @@ sqlte_running AS (  -- the sums of all rows over earlier times, equal times neve
 sqlte_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
     c.sqlte_time AS sqlte_time,
-    c.visible_n AS visible_n,
-    c.visible_squares AS visible_squares,
-    c.visible_lift AS visible_lift
+    c.visible_n,
+    c.visible_squares,
+    c.visible_lift
   FROM sqlte_running AS c
   WHERE c.asked = 1
 ),
 sqlte_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    c.sqlte_time AS sqlte_time,
+    c.sqlte_time,
     CASE
       WHEN c.visible_squares * (1 - 1e-14)
         > COALESCE(POWER(c.visible_lift, 2) / NULLIF(c.visible_n, 0), 0)
@@ -732,8 +734,8 @@ sqlte_priors AS (  -- what all categories share: the figures of all visible rows
 ),
 sqlte_zip_cells AS (  -- what arrives for each category at each time, and whether a row asks then
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_time AS sqlte_time,
+    r.sqlte_zip_key,
+    r.sqlte_time,
     CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_lift), 0) AS cell_lift,
     COALESCE(SUM(r.sqlte_squares), 0) AS cell_squares,
@@ -745,11 +747,11 @@ sqlte_zip_cells AS (  -- what arrives for each category at each time, and whethe
 sqlte_zip_hl5d_blocks AS (
   -- time in blocks of 64 half-lives: each cell stands in its block, and again before the start of the next
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.cell_n AS cell_n,
-    c.cell_lift AS cell_lift,
-    c.cell_squares AS cell_squares,
-    c.sqlte_time AS sqlte_time,
+    c.sqlte_zip_key,
+    c.cell_n,
+    c.cell_lift,
+    c.cell_squares,
+    c.sqlte_time,
     CAST(FLOOR(
         CAST(c.sqlte_time AS DOUBLE)
         / 27648000000000 /* 64 times 5d */) AS SIGNED) + k.side AS time_block,
@@ -767,9 +769,9 @@ sqlte_zip_hl5d_growth AS (  -- a weight that doubles with each half-life since t
 ),
 sqlte_zip_hl5d_running AS (  -- the sums over earlier times, each halved for every half-life since
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_time AS sqlte_time,
-    c.asked AS asked,
+    c.sqlte_zip_key,
+    c.sqlte_time,
+    c.asked,
     COALESCE(SUM(c.growth * c.cell_n) OVER (
       PARTITION BY c.sqlte_zip_key, c.time_block
       ORDER BY c.sqlte_time ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
@@ -786,11 +788,11 @@ sqlte_zip_hl5d_running AS (  -- the sums over earlier times, each halved for eve
 ),
 sqlte_zip_hl5d_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
+    c.sqlte_zip_key,
     c.sqlte_time AS sqlte_time,
-    c.visible_n AS visible_n,
-    c.visible_lift AS visible_lift,
-    c.visible_squares AS visible_squares
+    c.visible_n,
+    c.visible_lift,
+    c.visible_squares
   FROM sqlte_zip_hl5d_running AS c
   WHERE c.asked = 1
 )
@@ -907,7 +909,7 @@ sqlte_centred AS (  -- the rows, with their distance from the centre and its squ
 ),
 sqlte_cells AS (  -- the sums of all rows in each fold
   SELECT
-    r.sqlte_fold AS sqlte_fold,
+    r.sqlte_fold,
     CAST(COALESCE(SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END), 0) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_weight * r.sqlte_y), 0) AS cell_sum,
     CAST(COALESCE(SUM(CASE WHEN r.sqlte_y <> 0 AND r.sqlte_y <> 1 THEN 1 ELSE 0 END), 0) AS DOUBLE) AS cell_invalid
@@ -916,7 +918,7 @@ sqlte_cells AS (  -- the sums of all rows in each fold
 ),
 sqlte_visible AS (  -- the sums of all rows over the other folds
   SELECT
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_fold,
     SUM(c.cell_n) OVER () - c.cell_n AS visible_n,
     SUM(c.cell_sum) OVER () - c.cell_sum AS visible_sum,
     SUM(c.cell_invalid) OVER () - c.cell_invalid AS visible_invalid
@@ -924,7 +926,7 @@ sqlte_visible AS (  -- the sums of all rows over the other folds
 ),
 sqlte_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_fold,
     c.visible_sum / NULLIF(c.visible_n, 0) AS prior_mean,
     c.visible_n AS total_n,
     c.visible_sum AS total_sum,
@@ -933,8 +935,8 @@ sqlte_priors AS (  -- what all categories share: the figures of all visible rows
 ),
 sqlte_zip_cells AS (  -- the sums of each category in each fold
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_fold AS sqlte_fold,
+    r.sqlte_zip_key,
+    r.sqlte_fold,
     CAST(COALESCE(SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END), 0) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_weight * r.sqlte_y), 0) AS cell_sum,
     COALESCE(SUM(r.sqlte_lift), 0) AS cell_lift,
@@ -944,8 +946,8 @@ sqlte_zip_cells AS (  -- the sums of each category in each fold
 ),
 sqlte_zip_visible AS (  -- the sums of each category over the other folds
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_zip_key,
+    c.sqlte_fold,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_n AS visible_n,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key) AS all_n,
     SUM(c.cell_sum) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_sum AS visible_sum,
@@ -1133,9 +1135,130 @@ GROUP BY c.feature, c.candidate, c.m
 ) AS l;
 
 -- update
--- sqlte: the sums behind zip_te, for each batch and category
+START TRANSACTION;
+
+UPDATE `model_zip_te` SET sqlte_n = 0 WHERE sqlte_count = 0;
+
+-- sqlte: a check of settings. It fails, or inserts nothing
 INSERT INTO `model_zip_te`
-WITH sqlte_inputs AS (  -- what the settings read
+SELECT *
+FROM (SELECT * FROM `model_zip_te` AS m LIMIT 1) AS c
+WHERE CASE
+  WHEN (
+  SELECT CASE
+    WHEN COUNT(*) = 0 THEN 0
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set target %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: target: the stored sums were made with another target; use that, or make new sums',
+      MAX(g.found) IS NULL))
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set positive %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: positive: the stored sums were made with another positive; use that, or make new sums',
+      MAX(g.found) IS NULL))
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set classes %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: classes: the stored sums were made with another classes; use that, or make new sums',
+      MAX(g.found) IS NULL))
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set weight %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: weight: the stored sums were made with another weight; use that, or make new sums',
+      MAX(g.found) IS NULL))
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set trials %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: trials: the stored sums were made with another trials; use that, or make new sums',
+      MAX(g.found) IS NULL))
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set train_where %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: train_where: the stored sums were made with another train_where; use that, or make new sums',
+      MAX(g.found) IS NULL))
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set time %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: time: the stored sums were made with another time; use that, or make new sums',
+      MAX(g.found) IS NULL))
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set columns %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: columns: the stored sums were made with another columns; use that, or make new sums',
+      MAX(g.found) IS NULL))
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set bins %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: bins: the stored sums were made with another bins; use that, or make new sums',
+      MAX(g.found) IS NULL))
+    ELSE 1
+  END
+  FROM (
+  SELECT m.sqlte_batch AS found FROM `model_zip_te` AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
+    'sqlte: set target = spend',
+    'sqlte: set positive off',
+    'sqlte: set classes off',
+    'sqlte: set weight = w',
+    'sqlte: set trials off',
+    'sqlte: set train_where = month <= 9',
+    'sqlte: set time off',
+    'sqlte: set columns = zip',
+    'sqlte: set bins off'
+  )
+  ) AS g
+    ) = 1
+  THEN ~0 + LENGTH(CONCAT('sqlte: settings: the stored sums record one that this sqlte does not know; upgrade it',
+      c.sqlte_batch IS NULL))
+  ELSE 0
+END = 1;
+
+-- sqlte: a check of features. It fails, or inserts nothing
+INSERT INTO `model_zip_te`
+SELECT *
+FROM (SELECT * FROM `model_zip_te` AS m LIMIT 1) AS c
+WHERE CASE
+  WHEN (
+  SELECT CASE
+    WHEN COUNT(*) = 0 THEN 0
+    ELSE 1
+  END
+  FROM (
+  SELECT m.sqlte_batch AS found FROM `model_zip_te` AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: keeps %'
+    AND m.sqlte_batch <> 'sqlte: keeps n, s, squares'
+  ) AS g
+    ) = 1
+  THEN ~0 + LENGTH(CONCAT('sqlte: features: model_zip_te keeps other sums; add to it with the features, methods and smoothing that made it, or make new sums',
+      c.sqlte_batch IS NULL))
+  ELSE 0
+END = 1;
+
+-- sqlte: a check of zip_te. It fails, or inserts nothing
+INSERT INTO `model_zip_te`
+SELECT *
+FROM (SELECT * FROM `model_zip_te` AS m LIMIT 1) AS c
+WHERE CASE
+  WHEN (
+  SELECT CASE
+    WHEN COUNT(*) = 0 THEN 0
+    ELSE 1
+  END
+  FROM (
+  SELECT '' AS found
+  FROM (SELECT MAX(CASE WHEN t.`zip` IS NOT NULL THEN
+      CASE WHEN COERCIBILITY(t.`zip`) < 5 THEN 'text' WHEN t.`zip` LIKE '%:%' THEN 'timestamp'
+      WHEN t.`zip` LIKE '____-__-__' THEN 'date' ELSE 'number' END
+    END) AS kind_1 FROM `new_events` AS t) AS a
+  CROSS JOIN (SELECT MAX(CASE WHEN t.`zip` IS NOT NULL THEN
+      CASE WHEN COERCIBILITY(t.`zip`) < 5 THEN 'text' WHEN t.`zip` LIKE '%:%' THEN 'timestamp'
+      WHEN t.`zip` LIKE '____-__-__' THEN 'date' ELSE 'number' END
+    END) AS kind_1 FROM `model_zip_te` AS t) AS s
+  WHERE a.kind_1 <> s.kind_1
+  ) AS g
+    ) = 1
+  THEN ~0 + LENGTH(CONCAT('sqlte: zip_te: a category differs in type from the stored one; cast it to that',
+      c.sqlte_batch IS NULL))
+  ELSE 0
+END = 1;
+
+-- sqlte: the batch of sums behind zip_te
+INSERT INTO `model_zip_te`
+WITH sqlte_notes AS (  -- what the table records beside its sums
+  SELECT CAST(s.note AS CHAR(255) CHARACTER SET utf8mb4) AS sqlte_batch, CAST(s.newest AS DOUBLE) AS newest
+  FROM (SELECT 'sqlte: set target = spend' AS note, 0 AS newest
+  UNION ALL SELECT 'sqlte: set positive off', 0
+  UNION ALL SELECT 'sqlte: set classes off', 0
+  UNION ALL SELECT 'sqlte: set weight = w', 0
+  UNION ALL SELECT 'sqlte: set trials off', 0
+  UNION ALL SELECT 'sqlte: set train_where = month <= 9', 0
+  UNION ALL SELECT 'sqlte: set time off', 0
+  UNION ALL SELECT 'sqlte: set columns = zip', 0
+  UNION ALL SELECT 'sqlte: set bins off', 0
+  UNION ALL SELECT 'sqlte: keeps n, s, squares', 0) AS s
+),
+sqlte_inputs AS (  -- what the settings read
   SELECT
     t.`zip` AS sqlte_zip_key,
     t.`spend` AS input_target,
@@ -1187,9 +1310,106 @@ sqlte_zip_te_sums AS (
   FROM sqlte_centred AS r
   GROUP BY UNHEX(SHA2(IF(COERCIBILITY(r.sqlte_zip_key) < 5, r.sqlte_zip_key, r.sqlte_zip_key + 0), 256)),
     r.sqlte_zip_key
+),
+sqlte_contents AS (  -- the sums, and the notes as rows that count 0
+  SELECT
+    c.sqlte_batch AS sqlte_batch,
+    c.`zip` AS `zip`,
+    c.sqlte_count AS sqlte_count,
+    c.sqlte_n AS sqlte_n,
+    c.sqlte_s AS sqlte_s,
+    c.sqlte_within AS sqlte_within
+  FROM sqlte_zip_te_sums AS c
+  UNION ALL
+  SELECT
+    n.sqlte_batch AS sqlte_batch,
+    k.`zip` AS `zip`,
+    CAST(0 AS SIGNED) AS sqlte_count,
+    CAST(0 AS DOUBLE) AS sqlte_n,
+    n.newest AS sqlte_s,
+    CAST(0 AS DOUBLE) AS sqlte_within
+  FROM sqlte_notes AS n
+  LEFT JOIN (SELECT m.`zip` FROM `model_zip_te` AS m LIMIT 1) AS k ON 1 = 1
+  WHERE CAST(n.sqlte_batch AS BINARY) NOT IN (
+    SELECT CAST(m.sqlte_batch AS BINARY) FROM `model_zip_te` AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: %'
+  )
 )
 SELECT *
-FROM sqlte_zip_te_sums AS c;
+FROM sqlte_contents AS c
+WHERE (SELECT COALESCE(SUM(m.sqlte_count), 0) FROM `model_zip_te` AS m WHERE CAST(m.sqlte_batch AS BINARY) = CAST('day 2' AS BINARY)) = 0;
+
+-- sqlte: a check of zip_te. It fails, or inserts nothing
+INSERT INTO `model_zip_te`
+SELECT *
+FROM (SELECT * FROM `model_zip_te` AS m LIMIT 1) AS c
+WHERE CASE
+  WHEN (
+  SELECT CASE
+    WHEN COUNT(*) = 0 THEN 0
+    ELSE 1
+  END
+  FROM (
+  SELECT '' AS found
+  FROM (
+    SELECT COUNT(*) AS arrived, COUNT(s.kept) AS kept
+    FROM (SELECT UNHEX(SHA2(CAST(CASE WHEN CHARSET(t.`zip`) <> 'binary' THEN CONVERT(t.`zip` USING utf8mb4)
+      WHEN COERCIBILITY(t.`zip`) < 5 OR t.`zip` LIKE '____-__-__' THEN
+      CAST(t.`zip` AS BINARY)
+      WHEN t.`zip` LIKE '%:%'
+      THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CONCAT(t.`zip`, IF(t.`zip` LIKE '%.%',
+      '', '.'))))
+      WHEN ABS(t.`zip` + 0e0) NOT BETWEEN 1e-13 AND 1e34 AND t.`zip` + 0e0 <> 0 THEN
+      CONCAT(t.`zip` + 0)
+      ELSE TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM
+      CASE WHEN CONCAT(t.`zip`) + 0e0 = t.`zip` + 0e0 THEN
+      CAST(CONCAT(t.`zip`) AS DECIMAL(65, 30))
+      WHEN CAST(ROUND(t.`zip` + 0e0, 5 - FLOOR(LOG10(ABS(t.`zip`)))) AS FLOAT) =
+      t.`zip`
+      THEN CAST(ROUND(t.`zip` + 0e0, 5 - FLOOR(LOG10(ABS(t.`zip`)))) AS DECIMAL(65, 30))
+      WHEN CAST(ROUND(t.`zip` + 0e0, 6 - FLOOR(LOG10(ABS(t.`zip`)))) AS FLOAT) =
+      t.`zip`
+      THEN CAST(ROUND(t.`zip` + 0e0, 6 - FLOOR(LOG10(ABS(t.`zip`)))) AS DECIMAL(65, 30))
+      WHEN CAST(ROUND(t.`zip` + 0e0, 7 - FLOOR(LOG10(ABS(t.`zip`)))) AS FLOAT) =
+      t.`zip`
+      THEN CAST(ROUND(t.`zip` + 0e0, 7 - FLOOR(LOG10(ABS(t.`zip`)))) AS DECIMAL(65, 30))
+      ELSE CAST(ROUND(t.`zip` + 0e0, 8 - FLOOR(LOG10(ABS(t.`zip`)))) AS DECIMAL(65, 30)) END))
+      END AS BINARY), 256)) AS key_1 FROM `new_events` AS t) AS a
+    LEFT JOIN (
+      SELECT DISTINCT UNHEX(SHA2(CAST(CASE WHEN CHARSET(m.`zip`) <> 'binary' THEN CONVERT(m.`zip` USING utf8mb4)
+      WHEN COERCIBILITY(m.`zip`) < 5 OR m.`zip` LIKE '____-__-__' THEN
+      CAST(m.`zip` AS BINARY)
+      WHEN m.`zip` LIKE '%:%'
+      THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CONCAT(m.`zip`, IF(m.`zip` LIKE '%.%',
+      '', '.'))))
+      WHEN ABS(m.`zip` + 0e0) NOT BETWEEN 1e-13 AND 1e34 AND m.`zip` + 0e0 <> 0 THEN
+      CONCAT(m.`zip` + 0)
+      ELSE TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM
+      CASE WHEN CONCAT(m.`zip`) + 0e0 = m.`zip` + 0e0 THEN
+      CAST(CONCAT(m.`zip`) AS DECIMAL(65, 30))
+      WHEN CAST(ROUND(m.`zip` + 0e0, 5 - FLOOR(LOG10(ABS(m.`zip`)))) AS FLOAT) =
+      m.`zip`
+      THEN CAST(ROUND(m.`zip` + 0e0, 5 - FLOOR(LOG10(ABS(m.`zip`)))) AS DECIMAL(65, 30))
+      WHEN CAST(ROUND(m.`zip` + 0e0, 6 - FLOOR(LOG10(ABS(m.`zip`)))) AS FLOAT) =
+      m.`zip`
+      THEN CAST(ROUND(m.`zip` + 0e0, 6 - FLOOR(LOG10(ABS(m.`zip`)))) AS DECIMAL(65, 30))
+      WHEN CAST(ROUND(m.`zip` + 0e0, 7 - FLOOR(LOG10(ABS(m.`zip`)))) AS FLOAT) =
+      m.`zip`
+      THEN CAST(ROUND(m.`zip` + 0e0, 7 - FLOOR(LOG10(ABS(m.`zip`)))) AS DECIMAL(65, 30))
+      ELSE CAST(ROUND(m.`zip` + 0e0, 8 - FLOOR(LOG10(ABS(m.`zip`)))) AS DECIMAL(65, 30)) END))
+      END AS BINARY), 256)) AS key_1, 1 AS kept
+      FROM `model_zip_te` AS m
+      WHERE m.sqlte_count > 0 AND CAST(m.sqlte_batch AS BINARY) = CAST('day 2' AS BINARY)
+    ) AS s ON a.key_1 <=> s.key_1
+  ) AS c
+  WHERE c.kept < c.arrived AND c.arrived = (SELECT COALESCE(SUM(m.sqlte_count), 0) FROM `model_zip_te` AS m WHERE CAST(m.sqlte_batch AS BINARY) = CAST('day 2' AS BINARY))
+  ) AS g
+    ) = 1
+  THEN ~0 + LENGTH(CONCAT('sqlte: zip_te: a column of model_zip_te is too narrow for a category, or other rows have this batch name; widen it',
+      c.sqlte_batch IS NULL))
+  ELSE 0
+END = 1;
+
+COMMIT;
 
 -- apply
 -- sqlte: new rows with their encodings, from all training rows
@@ -1200,14 +1420,16 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     SELECT
     MAX(CASE WHEN t.`zip` IS NOT NULL THEN
       CASE WHEN COERCIBILITY(t.`zip`) < 5 THEN 'text' WHEN t.`zip` LIKE '%:%' THEN 'timestamp'
-      WHEN t.`zip` LIKE '____-__-__' THEN 'date' ELSE 'number' END END) AS sqlte_zip_key
+      WHEN t.`zip` LIKE '____-__-__' THEN 'date' ELSE 'number' END
+    END) AS sqlte_zip_key
     FROM `new_events` AS t
   ) AS s
   CROSS JOIN (
     SELECT
     MAX(CASE WHEN t.`zip` IS NOT NULL THEN
       CASE WHEN COERCIBILITY(t.`zip`) < 5 THEN 'text' WHEN t.`zip` LIKE '%:%' THEN 'timestamp'
-      WHEN t.`zip` LIKE '____-__-__' THEN 'date' ELSE 'number' END END) AS sqlte_zip_key
+      WHEN t.`zip` LIKE '____-__-__' THEN 'date' ELSE 'number' END
+    END) AS sqlte_zip_key
     FROM `model_zip_te` AS t
   ) AS k1
 ),
@@ -1235,9 +1457,9 @@ sqlte_zip_te_stored AS (  -- the stored sums: n is the training weight, s the su
       THEN CAST(ROUND(t.`zip` + 0e0, 7 - FLOOR(LOG10(ABS(t.`zip`)))) AS DECIMAL(65, 30))
       ELSE CAST(ROUND(t.`zip` + 0e0, 8 - FLOOR(LOG10(ABS(t.`zip`)))) AS DECIMAL(65, 30)) END))
       END AS BINARY), 256)) AS sqlte_zip_key,
-    t.sqlte_n AS sqlte_n,
-    t.sqlte_s AS sqlte_s,
-    t.sqlte_within AS sqlte_within
+    t.sqlte_n,
+    t.sqlte_s,
+    t.sqlte_within
   FROM `model_zip_te` AS t
 ),
 sqlte_zip_te_centre AS (  -- a value near the targets, to take squares about, it cancels out
@@ -1271,7 +1493,7 @@ sqlte_zip_te_priors AS (  -- what all categories share: the figures of all visib
 ),
 sqlte_zip_visible AS (  -- the sums of each category
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
+    r.sqlte_zip_key,
     SUM(r.sqlte_n) AS visible_n,
     SUM(r.sqlte_s) AS visible_sum,
     SUM(r.sqlte_lift) AS visible_lift,
@@ -1354,6 +1576,57 @@ LEFT JOIN (SELECT * FROM sqlte_zip_smoothing LIMIT 18446744073709551615) AS v1
       ELSE CAST(ROUND(t.`zip` + 0e0, 8 - FLOOR(LOG10(ABS(t.`zip`)))) AS DECIMAL(65, 30)) END))
       END AS BINARY), 256))
 WHERE CASE
+    WHEN (
+  SELECT CASE
+    WHEN COUNT(*) = 0 THEN 0
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set target %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: target: the stored sums were made with another target; use that, or make new sums',
+      MAX(g.found) IS NULL))
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set positive %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: positive: the stored sums were made with another positive; use that, or make new sums',
+      MAX(g.found) IS NULL))
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set classes %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: classes: the stored sums were made with another classes; use that, or make new sums',
+      MAX(g.found) IS NULL))
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set weight %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: weight: the stored sums were made with another weight; use that, or make new sums',
+      MAX(g.found) IS NULL))
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set trials %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: trials: the stored sums were made with another trials; use that, or make new sums',
+      MAX(g.found) IS NULL))
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set train_where %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: train_where: the stored sums were made with another train_where; use that, or make new sums',
+      MAX(g.found) IS NULL))
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set time %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: time: the stored sums were made with another time; use that, or make new sums',
+      MAX(g.found) IS NULL))
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set columns %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: columns: the stored sums were made with another columns; use that, or make new sums',
+      MAX(g.found) IS NULL))
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set bins %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: bins: the stored sums were made with another bins; use that, or make new sums',
+      MAX(g.found) IS NULL))
+    ELSE 1
+  END
+  FROM (
+  SELECT m.sqlte_batch AS found FROM `model_zip_te` AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
+    'sqlte: set target = spend',
+    'sqlte: set positive off',
+    'sqlte: set classes off',
+    'sqlte: set weight = w',
+    'sqlte: set trials off',
+    'sqlte: set train_where = month <= 9',
+    'sqlte: set time off',
+    'sqlte: set columns = zip',
+    'sqlte: set bins off'
+  )
+  ) AS g
+    ) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: settings: the stored sums record one that this sqlte does not know; upgrade it',
+      t.`zip` IS NULL))
+    ELSE 1
+  END = 1
+  AND CASE
     WHEN (SELECT k.differ FROM sqlte_kinds AS k) = 1
     THEN ~0 + LENGTH(CONCAT('sqlte: a category or the time differs in type between the inputs, so cast it to one',
       t.`zip` IS NULL))

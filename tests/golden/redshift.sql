@@ -12,7 +12,7 @@ WITH sqlte_rows AS (  -- the label, sqlte_y, is NULL where a row does not train
 ),
 sqlte_zip_visible AS (  -- the sums of each category, with those of all rows as a window over them
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
+    r.sqlte_zip_key,
     COUNT(r.sqlte_y) AS visible_n,
     SUM(r.sqlte_y) AS visible_sum,
     SUM(SUM(r.sqlte_y)) OVER () / NULLIF(SUM(COUNT(r.sqlte_y)) OVER (), 0) AS prior_mean
@@ -78,7 +78,7 @@ WITH sqlte_rows AS (  -- fold -1 is for rows that see every fold, the label, sql
 ),
 sqlte_cells AS (  -- the sums of all rows in each fold
   SELECT
-    r.sqlte_fold AS sqlte_fold,
+    r.sqlte_fold,
     CAST(COUNT(r.sqlte_y) AS DOUBLE PRECISION) AS cell_n,
     COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
@@ -86,21 +86,21 @@ sqlte_cells AS (  -- the sums of all rows in each fold
 ),
 sqlte_visible AS (  -- the sums of all rows over the other folds
   SELECT
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_fold,
     SUM(c.cell_n) OVER () - c.cell_n AS visible_n,
     SUM(c.cell_sum) OVER () - c.cell_sum AS visible_sum
   FROM sqlte_cells AS c
 ),
 sqlte_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_fold,
     c.visible_sum / NULLIF(c.visible_n, 0) AS prior_mean
   FROM sqlte_visible AS c
 ),
 sqlte_zip_cells AS (  -- the sums of each category in each fold
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_fold AS sqlte_fold,
+    r.sqlte_zip_key,
+    r.sqlte_fold,
     CAST(COUNT(r.sqlte_y) AS DOUBLE PRECISION) AS cell_n,
     COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
@@ -108,17 +108,17 @@ sqlte_zip_cells AS (  -- the sums of each category in each fold
 ),
 sqlte_zip_visible AS (  -- the sums of each category over the other folds
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_zip_key,
+    c.sqlte_fold,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_n AS visible_n,
     SUM(c.cell_sum) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_sum AS visible_sum
   FROM sqlte_zip_cells AS c
 ),
 sqlte_zip_device_cells AS (  -- the sums of each category in each fold
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_device_key AS sqlte_device_key,
-    r.sqlte_fold AS sqlte_fold,
+    r.sqlte_zip_key,
+    r.sqlte_device_key,
+    r.sqlte_fold,
     CAST(COUNT(r.sqlte_y) AS DOUBLE PRECISION) AS cell_n,
     COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
@@ -126,9 +126,9 @@ sqlte_zip_device_cells AS (  -- the sums of each category in each fold
 ),
 sqlte_zip_device_visible AS (  -- the sums of each category over the other folds
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_device_key AS sqlte_device_key,
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_zip_key,
+    c.sqlte_device_key,
+    c.sqlte_fold,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key, c.sqlte_device_key) - c.cell_n AS visible_n,
     SUM(c.cell_sum) OVER (PARTITION BY c.sqlte_zip_key, c.sqlte_device_key) - c.cell_sum AS visible_sum
   FROM sqlte_zip_device_cells AS c
@@ -249,7 +249,7 @@ WITH sqlte_rows AS (
 ),
 sqlte_cells AS (  -- the sums of all rows in each kind of row
   SELECT
-    r.sqlte_own_y AS sqlte_own_y,
+    r.sqlte_own_y,
     CAST(COUNT(r.sqlte_y) AS DOUBLE PRECISION) AS cell_n,
     COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
@@ -257,7 +257,7 @@ sqlte_cells AS (  -- the sums of all rows in each kind of row
 ),
 sqlte_visible AS (  -- the sums of all rows over all rows but one of this kind
   SELECT
-    c.sqlte_own_y AS sqlte_own_y,
+    c.sqlte_own_y,
     SUM(c.cell_n) OVER ()
       - COALESCE(c.cell_n / NULLIF(c.cell_n, 0), 0) AS visible_n,
     SUM(c.cell_sum) OVER ()
@@ -266,15 +266,15 @@ sqlte_visible AS (  -- the sums of all rows over all rows but one of this kind
 ),
 sqlte_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    c.sqlte_own_y AS sqlte_own_y,
+    c.sqlte_own_y,
     c.visible_n AS total_n,
     c.visible_sum AS total_sum
   FROM sqlte_visible AS c
 ),
 sqlte_zip_cells AS (  -- the sums of each category in each kind of row
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_own_y AS sqlte_own_y,
+    r.sqlte_zip_key,
+    r.sqlte_own_y,
     CAST(COUNT(r.sqlte_y) AS DOUBLE PRECISION) AS cell_n,
     COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
@@ -282,8 +282,8 @@ sqlte_zip_cells AS (  -- the sums of each category in each kind of row
 ),
 sqlte_zip_visible AS (  -- the sums of each category over all rows but one of this kind
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_own_y AS sqlte_own_y,
+    c.sqlte_zip_key,
+    c.sqlte_own_y,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key)
       - COALESCE(c.cell_n / NULLIF(c.cell_n, 0), 0) AS visible_n,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key) AS all_n,
@@ -401,9 +401,9 @@ sqlte_rows AS (  -- a label is known at sqlte_known, the label, sqlte_y, is NULL
 ),
 sqlte_events AS (  -- each row asks at its time (arrives = 0), and each label arrives when it is known (arrives = 1)
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_city_key AS sqlte_city_key,
-    r.sqlte_y AS sqlte_y,
+    r.sqlte_zip_key,
+    r.sqlte_city_key,
+    r.sqlte_y,
     CASE WHEN k.side = 1 THEN r.sqlte_known ELSE r.sqlte_time END AS sqlte_time,
     k.side AS sqlte_arrives
   FROM sqlte_rows AS r
@@ -412,7 +412,7 @@ sqlte_events AS (  -- each row asks at its time (arrives = 0), and each label ar
 ),
 sqlte_cells AS (  -- what arrives for all rows at each time, and whether a row asks then
   SELECT
-    r.sqlte_time AS sqlte_time,
+    r.sqlte_time,
     CAST(COALESCE(SUM(r.sqlte_arrives * CASE WHEN r.sqlte_y IS NOT NULL THEN 1 ELSE 0 END), 0) AS DOUBLE PRECISION) AS cell_n,
     COALESCE(SUM(r.sqlte_arrives * r.sqlte_y), 0) AS cell_sum,
     1 - MIN(r.sqlte_arrives) AS asked
@@ -423,8 +423,8 @@ sqlte_cells AS (  -- what arrives for all rows at each time, and whether a row a
 sqlte_all_90d_blocks AS (
   -- time in blocks of 90d: each cell stands in its block, and in the next at the time that it expires
   SELECT
-    c.cell_n AS cell_n,
-    c.cell_sum AS cell_sum,
+    c.cell_n,
+    c.cell_sum,
     k.side AS expires,
     c.sqlte_time + k.side * 7776000000000 /* 90d */ AS event_time,
     CAST(FLOOR(
@@ -438,8 +438,8 @@ sqlte_all_90d_blocks AS (
 sqlte_all_90d_running AS (
   -- the window: what arrived earlier in this block, plus what has yet to expire from the block before
   SELECT
-    c.expires AS expires,
-    c.asked AS asked,
+    c.expires,
+    c.asked,
     c.event_time AS sqlte_time,
     COALESCE(SUM((1 - c.expires) * c.cell_n) OVER (
       PARTITION BY c.time_block
@@ -460,21 +460,21 @@ sqlte_all_90d_running AS (
 sqlte_all_90d_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
     c.sqlte_time AS sqlte_time,
-    c.visible_n AS visible_n,
-    c.visible_sum AS visible_sum
+    c.visible_n,
+    c.visible_sum
   FROM sqlte_all_90d_running AS c
   WHERE c.asked = 1
 ),
 sqlte_all_90d_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    c.sqlte_time AS sqlte_time,
+    c.sqlte_time,
     c.visible_sum / NULLIF(c.visible_n, 0) AS prior_mean
   FROM sqlte_all_90d_visible AS c
 ),
 sqlte_city_cells AS (  -- what arrives for each category at each time, and whether a row asks then
   SELECT
-    r.sqlte_city_key AS sqlte_city_key,
-    r.sqlte_time AS sqlte_time,
+    r.sqlte_city_key,
+    r.sqlte_time,
     CAST(COALESCE(SUM(r.sqlte_arrives * CASE WHEN r.sqlte_y IS NOT NULL THEN 1 ELSE 0 END), 0) AS DOUBLE PRECISION) AS cell_n,
     COALESCE(SUM(r.sqlte_arrives * r.sqlte_y), 0) AS cell_sum,
     1 - MIN(r.sqlte_arrives) AS asked
@@ -485,9 +485,9 @@ sqlte_city_cells AS (  -- what arrives for each category at each time, and wheth
 sqlte_city_90d_blocks AS (
   -- time in blocks of 90d: each cell stands in its block, and in the next at the time that it expires
   SELECT
-    c.sqlte_city_key AS sqlte_city_key,
-    c.cell_n AS cell_n,
-    c.cell_sum AS cell_sum,
+    c.sqlte_city_key,
+    c.cell_n,
+    c.cell_sum,
     k.side AS expires,
     c.sqlte_time + k.side * 7776000000000 /* 90d */ AS event_time,
     CAST(FLOOR(
@@ -501,9 +501,9 @@ sqlte_city_90d_blocks AS (
 sqlte_city_90d_running AS (
   -- the window: what arrived earlier in this block, plus what has yet to expire from the block before
   SELECT
-    c.sqlte_city_key AS sqlte_city_key,
-    c.expires AS expires,
-    c.asked AS asked,
+    c.sqlte_city_key,
+    c.expires,
+    c.asked,
     c.event_time AS sqlte_time,
     COALESCE(SUM((1 - c.expires) * c.cell_n) OVER (
       PARTITION BY c.sqlte_city_key, c.time_block
@@ -523,18 +523,18 @@ sqlte_city_90d_running AS (
 ),
 sqlte_city_90d_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
-    c.sqlte_city_key AS sqlte_city_key,
+    c.sqlte_city_key,
     c.sqlte_time AS sqlte_time,
-    c.visible_n AS visible_n,
-    c.visible_sum AS visible_sum
+    c.visible_n,
+    c.visible_sum
   FROM sqlte_city_90d_running AS c
   WHERE c.asked = 1
 ),
 sqlte_zip_city_cells AS (  -- what arrives for each category at each time, and whether a row asks then
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_city_key AS sqlte_city_key,
-    r.sqlte_time AS sqlte_time,
+    r.sqlte_zip_key,
+    r.sqlte_city_key,
+    r.sqlte_time,
     CAST(COALESCE(SUM(r.sqlte_arrives * CASE WHEN r.sqlte_y IS NOT NULL THEN 1 ELSE 0 END), 0) AS DOUBLE PRECISION) AS cell_n,
     COALESCE(SUM(r.sqlte_arrives * r.sqlte_y), 0) AS cell_sum,
     1 - MIN(r.sqlte_arrives) AS asked
@@ -545,10 +545,10 @@ sqlte_zip_city_cells AS (  -- what arrives for each category at each time, and w
 sqlte_zip_city_90d_blocks AS (
   -- time in blocks of 90d: each cell stands in its block, and in the next at the time that it expires
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_city_key AS sqlte_city_key,
-    c.cell_n AS cell_n,
-    c.cell_sum AS cell_sum,
+    c.sqlte_zip_key,
+    c.sqlte_city_key,
+    c.cell_n,
+    c.cell_sum,
     k.side AS expires,
     c.sqlte_time + k.side * 7776000000000 /* 90d */ AS event_time,
     CAST(FLOOR(
@@ -562,10 +562,10 @@ sqlte_zip_city_90d_blocks AS (
 sqlte_zip_city_90d_running AS (
   -- the window: what arrived earlier in this block, plus what has yet to expire from the block before
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_city_key AS sqlte_city_key,
-    c.expires AS expires,
-    c.asked AS asked,
+    c.sqlte_zip_key,
+    c.sqlte_city_key,
+    c.expires,
+    c.asked,
     c.event_time AS sqlte_time,
     COALESCE(SUM((1 - c.expires) * c.cell_n) OVER (
       PARTITION BY c.sqlte_zip_key, c.sqlte_city_key, c.time_block
@@ -585,11 +585,11 @@ sqlte_zip_city_90d_running AS (
 ),
 sqlte_zip_city_90d_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_city_key AS sqlte_city_key,
+    c.sqlte_zip_key,
+    c.sqlte_city_key,
     c.sqlte_time AS sqlte_time,
-    c.visible_n AS visible_n,
-    c.visible_sum AS visible_sum
+    c.visible_n,
+    c.visible_sum
   FROM sqlte_zip_city_90d_running AS c
   WHERE c.asked = 1
 )
@@ -647,7 +647,8 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       CASE WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) = '00010101' THEN 'text'
       WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) LIKE '10101%' THEN 'number'
-      ELSE CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) END END) AS sqlte_zip_key
+      ELSE CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) END
+    END) AS sqlte_zip_key
     FROM "spine" AS t
   ) AS s
   CROSS JOIN (
@@ -655,7 +656,8 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       CASE WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) = '00010101' THEN 'text'
       WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) LIKE '10101%' THEN 'number'
-      ELSE CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) END END) AS sqlte_zip_key
+      ELSE CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) END
+    END) AS sqlte_zip_key
     FROM "events" AS t
   ) AS k1
 ),
@@ -706,10 +708,10 @@ sqlte_centred AS (  -- the rows, with their distance from the centre and its squ
 ),
 sqlte_events AS (  -- each row asks at its time (arrives = 0), and each label arrives when it is known (arrives = 1)
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_y AS sqlte_y,
-    r.sqlte_lift AS sqlte_lift,
-    r.sqlte_squares AS sqlte_squares,
+    r.sqlte_zip_key,
+    r.sqlte_y,
+    r.sqlte_lift,
+    r.sqlte_squares,
     r.sqlte_known AS sqlte_time,
     1 AS sqlte_arrives
   FROM sqlte_centred AS r
@@ -737,7 +739,7 @@ sqlte_events AS (  -- each row asks at its time (arrives = 0), and each label ar
 ),
 sqlte_cells AS (  -- what arrives for all rows at each time, and whether a row asks then
   SELECT
-    r.sqlte_time AS sqlte_time,
+    r.sqlte_time,
     CAST(COUNT(r.sqlte_y) AS DOUBLE PRECISION) AS cell_n,
     COALESCE(SUM(r.sqlte_squares), 0) AS cell_squares,
     COALESCE(SUM(r.sqlte_lift), 0) AS cell_lift,
@@ -756,7 +758,7 @@ sqlte_runningblocks AS (  -- time is cut into blocks, so that no worker sorts al
 ),
 sqlte_runningstart AS (  -- the sums of the blocks before each
   SELECT
-    c.time_block AS time_block,
+    c.time_block,
     COALESCE(SUM(SUM(c.cell_n)) OVER (
       ORDER BY c.time_block ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
     ), 0) AS visible_n_before,
@@ -771,8 +773,8 @@ sqlte_runningstart AS (  -- the sums of the blocks before each
 ),
 sqlte_running AS (  -- the sums of all rows over earlier times, equal times never see each other
   SELECT
-    c.sqlte_time AS sqlte_time,
-    c.asked AS asked,
+    c.sqlte_time,
+    c.asked,
     b.visible_n_before + COALESCE(SUM(c.cell_n) OVER (
       PARTITION BY c.time_block
       ORDER BY c.sqlte_time ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
@@ -791,15 +793,15 @@ sqlte_running AS (  -- the sums of all rows over earlier times, equal times neve
 sqlte_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
     c.sqlte_time AS sqlte_time,
-    c.visible_n AS visible_n,
-    c.visible_squares AS visible_squares,
-    c.visible_lift AS visible_lift
+    c.visible_n,
+    c.visible_squares,
+    c.visible_lift
   FROM sqlte_running AS c
   WHERE c.asked = 1
 ),
 sqlte_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    c.sqlte_time AS sqlte_time,
+    c.sqlte_time,
     CASE
       WHEN c.visible_squares * (1 - 1e-14)
         > COALESCE(POWER(c.visible_lift, 2) / NULLIF(c.visible_n, 0), 0)
@@ -811,8 +813,8 @@ sqlte_priors AS (  -- what all categories share: the figures of all visible rows
 ),
 sqlte_zip_cells AS (  -- what arrives for each category at each time, and whether a row asks then
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_time AS sqlte_time,
+    r.sqlte_zip_key,
+    r.sqlte_time,
     CAST(COUNT(r.sqlte_y) AS DOUBLE PRECISION) AS cell_n,
     COALESCE(SUM(r.sqlte_lift), 0) AS cell_lift,
     COALESCE(SUM(r.sqlte_squares), 0) AS cell_squares,
@@ -824,11 +826,11 @@ sqlte_zip_cells AS (  -- what arrives for each category at each time, and whethe
 sqlte_zip_hl5d_blocks AS (
   -- time in blocks of 64 half-lives: each cell stands in its block, and again before the start of the next
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.cell_n AS cell_n,
-    c.cell_lift AS cell_lift,
-    c.cell_squares AS cell_squares,
-    c.sqlte_time AS sqlte_time,
+    c.sqlte_zip_key,
+    c.cell_n,
+    c.cell_lift,
+    c.cell_squares,
+    c.sqlte_time,
     CAST(FLOOR(
         CAST(c.sqlte_time AS DOUBLE PRECISION)
         / 27648000000000 /* 64 times 5d */) AS BIGINT) + k.side AS time_block,
@@ -846,9 +848,9 @@ sqlte_zip_hl5d_growth AS (  -- a weight that doubles with each half-life since t
 ),
 sqlte_zip_hl5d_running AS (  -- the sums over earlier times, each halved for every half-life since
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_time AS sqlte_time,
-    c.asked AS asked,
+    c.sqlte_zip_key,
+    c.sqlte_time,
+    c.asked,
     COALESCE(SUM(c.growth * c.cell_n) OVER (
       PARTITION BY c.sqlte_zip_key, c.time_block
       ORDER BY c.sqlte_time ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
@@ -865,11 +867,11 @@ sqlte_zip_hl5d_running AS (  -- the sums over earlier times, each halved for eve
 ),
 sqlte_zip_hl5d_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
+    c.sqlte_zip_key,
     c.sqlte_time AS sqlte_time,
-    c.visible_n AS visible_n,
-    c.visible_lift AS visible_lift,
-    c.visible_squares AS visible_squares
+    c.visible_n,
+    c.visible_lift,
+    c.visible_squares
   FROM sqlte_zip_hl5d_running AS c
   WHERE c.asked = 1
 )
@@ -973,7 +975,7 @@ sqlte_centred AS (  -- the rows, with their distance from the centre and its squ
 ),
 sqlte_cells AS (  -- the sums of all rows in each fold
   SELECT
-    r.sqlte_fold AS sqlte_fold,
+    r.sqlte_fold,
     CAST(COALESCE(SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END), 0) AS DOUBLE PRECISION) AS cell_n,
     COALESCE(SUM(r.sqlte_weight * r.sqlte_y), 0) AS cell_sum,
     CAST(COALESCE(SUM(CASE WHEN r.sqlte_y <> 0 AND r.sqlte_y <> 1 THEN 1 ELSE 0 END), 0) AS DOUBLE PRECISION) AS cell_invalid
@@ -982,7 +984,7 @@ sqlte_cells AS (  -- the sums of all rows in each fold
 ),
 sqlte_visible AS (  -- the sums of all rows over the other folds
   SELECT
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_fold,
     SUM(c.cell_n) OVER () - c.cell_n AS visible_n,
     SUM(c.cell_sum) OVER () - c.cell_sum AS visible_sum,
     SUM(c.cell_invalid) OVER () - c.cell_invalid AS visible_invalid
@@ -990,7 +992,7 @@ sqlte_visible AS (  -- the sums of all rows over the other folds
 ),
 sqlte_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_fold,
     c.visible_sum / NULLIF(c.visible_n, 0) AS prior_mean,
     c.visible_n AS total_n,
     c.visible_sum AS total_sum,
@@ -999,8 +1001,8 @@ sqlte_priors AS (  -- what all categories share: the figures of all visible rows
 ),
 sqlte_zip_cells AS (  -- the sums of each category in each fold
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_fold AS sqlte_fold,
+    r.sqlte_zip_key,
+    r.sqlte_fold,
     CAST(COALESCE(SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END), 0) AS DOUBLE PRECISION) AS cell_n,
     COALESCE(SUM(r.sqlte_weight * r.sqlte_y), 0) AS cell_sum,
     COALESCE(SUM(r.sqlte_lift), 0) AS cell_lift,
@@ -1010,8 +1012,8 @@ sqlte_zip_cells AS (  -- the sums of each category in each fold
 ),
 sqlte_zip_visible AS (  -- the sums of each category over the other folds
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_zip_key,
+    c.sqlte_fold,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_n AS visible_n,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key) AS all_n,
     SUM(c.cell_sum) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_sum AS visible_sum,
@@ -1198,9 +1200,132 @@ FROM sqlte_zip_te_losses AS c
 GROUP BY c.feature, c.candidate, c.m;
 
 -- update
--- sqlte: the sums behind zip_te, for each batch and category
+BEGIN;
+
+LOCK "model_zip_te";
+
+-- sqlte: a check of settings. It fails, or inserts nothing
 INSERT INTO "model_zip_te"
-WITH sqlte_inputs AS (  -- what the settings read
+SELECT *
+FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
+WHERE CASE
+  WHEN (
+  SELECT CASE
+    WHEN COUNT(*) = 0 THEN 0
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set target %' THEN 1 END) = 1
+    THEN CAST('sqlte: target: the stored sums were made with another target; use that, or make new sums'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set positive %' THEN 1 END) = 1
+    THEN CAST('sqlte: positive: the stored sums were made with another positive; use that, or make new sums'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set classes %' THEN 1 END) = 1
+    THEN CAST('sqlte: classes: the stored sums were made with another classes; use that, or make new sums'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set weight %' THEN 1 END) = 1
+    THEN CAST('sqlte: weight: the stored sums were made with another weight; use that, or make new sums'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set trials %' THEN 1 END) = 1
+    THEN CAST('sqlte: trials: the stored sums were made with another trials; use that, or make new sums'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set train_where %' THEN 1 END) = 1
+    THEN CAST('sqlte: train_where: the stored sums were made with another train_where; use that, or make new sums'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set time %' THEN 1 END) = 1
+    THEN CAST('sqlte: time: the stored sums were made with another time; use that, or make new sums'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set columns %' THEN 1 END) = 1
+    THEN CAST('sqlte: columns: the stored sums were made with another columns; use that, or make new sums'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set bins %' THEN 1 END) = 1
+    THEN CAST('sqlte: bins: the stored sums were made with another bins; use that, or make new sums'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+    ELSE 1
+  END
+  FROM (
+  SELECT m.sqlte_batch AS found FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
+    'sqlte: set target = spend',
+    'sqlte: set positive off',
+    'sqlte: set classes off',
+    'sqlte: set weight = w',
+    'sqlte: set trials off',
+    'sqlte: set train_where = month <= 9',
+    'sqlte: set time off',
+    'sqlte: set columns = zip',
+    'sqlte: set bins off'
+  )
+  ) AS g
+    ) = 1
+  THEN CAST('sqlte: settings: the stored sums record one that this sqlte does not know; upgrade it'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+  ELSE 0
+END = 1;
+
+-- sqlte: a check of features. It fails, or inserts nothing
+INSERT INTO "model_zip_te"
+SELECT *
+FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
+WHERE CASE
+  WHEN (
+  SELECT CASE
+    WHEN COUNT(*) = 0 THEN 0
+    ELSE 1
+  END
+  FROM (
+  SELECT m.sqlte_batch AS found FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: keeps %'
+    AND m.sqlte_batch <> 'sqlte: keeps n, s, squares'
+  ) AS g
+    ) = 1
+  THEN CAST('sqlte: features: model_zip_te keeps other sums; add to it with the features, methods and smoothing that made it, or make new sums'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+  ELSE 0
+END = 1;
+
+-- sqlte: a check of zip_te. It fails, or inserts nothing
+INSERT INTO "model_zip_te"
+SELECT *
+FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
+WHERE CASE
+  WHEN (
+  SELECT CASE
+    WHEN COUNT(*) = 0 THEN 0
+    ELSE 1
+  END
+  FROM (
+  SELECT '' AS found
+  FROM (SELECT MAX(CASE WHEN t."zip" IS NOT NULL THEN
+      CASE WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) = '00010101' THEN 'text'
+      WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) LIKE '10101%' THEN 'number'
+      ELSE CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) END
+    END) AS kind_1 FROM "new_events" AS t) AS a
+  CROSS JOIN (SELECT MAX(CASE WHEN t."zip" IS NOT NULL THEN
+      CASE WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) = '00010101' THEN 'text'
+      WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) LIKE '10101%' THEN 'number'
+      ELSE CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) END
+    END) AS kind_1 FROM "model_zip_te" AS t) AS s
+  WHERE a.kind_1 <> s.kind_1
+  ) AS g
+    ) = 1
+  THEN CAST('sqlte: zip_te: a category differs in type from the stored one; cast it to that'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+  ELSE 0
+END = 1;
+
+-- sqlte: the batch of sums behind zip_te
+INSERT INTO "model_zip_te"
+WITH sqlte_notes AS (  -- what the table records beside its sums
+  SELECT CAST(s.note AS VARCHAR(255)) AS sqlte_batch, CAST(s.newest AS DOUBLE PRECISION) AS newest
+  FROM (SELECT 'sqlte: set target = spend' AS note, 0 AS newest
+  UNION ALL SELECT 'sqlte: set positive off', 0
+  UNION ALL SELECT 'sqlte: set classes off', 0
+  UNION ALL SELECT 'sqlte: set weight = w', 0
+  UNION ALL SELECT 'sqlte: set trials off', 0
+  UNION ALL SELECT 'sqlte: set train_where = month <= 9', 0
+  UNION ALL SELECT 'sqlte: set time off', 0
+  UNION ALL SELECT 'sqlte: set columns = zip', 0
+  UNION ALL SELECT 'sqlte: set bins off', 0
+  UNION ALL SELECT 'sqlte: keeps n, s, squares', 0) AS s
+),
+sqlte_inputs AS (  -- what the settings read
   SELECT
     t."zip" AS sqlte_zip_key,
     t."spend" AS input_target,
@@ -1259,9 +1384,77 @@ sqlte_zip_te_sums AS (
       THEN RTRIM(RTRIM(CAST(r.sqlte_zip_key AS VARCHAR(MAX)), '0'), '.') ELSE CAST(r.sqlte_zip_key AS
       VARCHAR(MAX)) END, 'case_sensitive') || '=', 256) AS CHAR(64)), ''),
     r.sqlte_zip_key
+),
+sqlte_contents AS (  -- the sums, and the notes as rows that count 0
+  SELECT
+    c.sqlte_batch AS sqlte_batch,
+    c."zip" AS "zip",
+    c.sqlte_count AS sqlte_count,
+    c.sqlte_n AS sqlte_n,
+    c.sqlte_s AS sqlte_s,
+    c.sqlte_within AS sqlte_within
+  FROM sqlte_zip_te_sums AS c
+  UNION ALL
+  SELECT
+    n.sqlte_batch AS sqlte_batch,
+    NULL AS "zip",
+    CAST(0 AS BIGINT) AS sqlte_count,
+    CAST(0 AS DOUBLE PRECISION) AS sqlte_n,
+    n.newest AS sqlte_s,
+    CAST(0 AS DOUBLE PRECISION) AS sqlte_within
+  FROM sqlte_notes AS n
+  WHERE COLLATE(n.sqlte_batch || '=', 'case_sensitive') NOT IN (
+    SELECT COLLATE(m.sqlte_batch || '=', 'case_sensitive') FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: %'
+  )
 )
 SELECT *
-FROM sqlte_zip_te_sums AS c;
+FROM sqlte_contents AS c
+WHERE (SELECT COALESCE(SUM(m.sqlte_count), 0) FROM "model_zip_te" AS m WHERE COLLATE(m.sqlte_batch || '=', 'case_sensitive') = COLLATE('day 2' || '=', 'case_sensitive')) = 0;
+
+-- sqlte: a check of zip_te. It fails, or inserts nothing
+INSERT INTO "model_zip_te"
+SELECT *
+FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
+WHERE CASE
+  WHEN (
+  SELECT CASE
+    WHEN COUNT(*) = 0 THEN 0
+    ELSE 1
+  END
+  FROM (
+  SELECT '' AS found
+  FROM (
+    SELECT COUNT(*) AS arrived, COUNT(s.kept) AS kept
+    FROM (SELECT COALESCE(CAST(SHA2(COLLATE(CASE WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) NOT
+      LIKE '10101%' THEN
+      CAST(t."zip" AS VARCHAR(MAX))
+      WHEN CAST(t."zip" AS VARCHAR(MAX)) = '-0' THEN '0'
+      WHEN CAST(t."zip" AS VARCHAR(MAX)) LIKE '%.%0' AND CAST(t."zip" AS VARCHAR(MAX)) NOT LIKE
+      '%e%'
+      THEN RTRIM(RTRIM(CAST(t."zip" AS VARCHAR(MAX)), '0'), '.') ELSE CAST(t."zip" AS
+      VARCHAR(MAX)) END, 'case_sensitive') || '=', 256) AS CHAR(64)), '') AS key_1 FROM "new_events" AS t) AS a
+    LEFT JOIN (
+      SELECT DISTINCT COALESCE(CAST(SHA2(COLLATE(CASE WHEN CAST(CASE WHEN FALSE THEN m."zip" ELSE '00010101' END AS VARCHAR) NOT
+      LIKE '10101%' THEN
+      CAST(m."zip" AS VARCHAR(MAX))
+      WHEN CAST(m."zip" AS VARCHAR(MAX)) = '-0' THEN '0'
+      WHEN CAST(m."zip" AS VARCHAR(MAX)) LIKE '%.%0' AND CAST(m."zip" AS VARCHAR(MAX)) NOT LIKE
+      '%e%'
+      THEN RTRIM(RTRIM(CAST(m."zip" AS VARCHAR(MAX)), '0'), '.') ELSE CAST(m."zip" AS
+      VARCHAR(MAX)) END, 'case_sensitive') || '=', 256) AS CHAR(64)), '') AS key_1, 1 AS kept
+      FROM "model_zip_te" AS m
+      WHERE m.sqlte_count > 0 AND COLLATE(m.sqlte_batch || '=', 'case_sensitive') = COLLATE('day 2' || '=', 'case_sensitive')
+    ) AS s ON a.key_1 = s.key_1
+  ) AS c
+  WHERE c.kept < c.arrived AND c.arrived = (SELECT COALESCE(SUM(m.sqlte_count), 0) FROM "model_zip_te" AS m WHERE COLLATE(m.sqlte_batch || '=', 'case_sensitive') = COLLATE('day 2' || '=', 'case_sensitive'))
+  ) AS g
+    ) = 1
+  THEN CAST('sqlte: zip_te: a column of model_zip_te is too narrow for a category, or other rows have this batch name; widen it'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+  ELSE 0
+END = 1;
+
+COMMIT;
 
 -- apply
 -- sqlte: new rows with their encodings, from all training rows
@@ -1273,7 +1466,8 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       CASE WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) = '00010101' THEN 'text'
       WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) LIKE '10101%' THEN 'number'
-      ELSE CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) END END) AS sqlte_zip_key
+      ELSE CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) END
+    END) AS sqlte_zip_key
     FROM "new_events" AS t
   ) AS s
   CROSS JOIN (
@@ -1281,7 +1475,8 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       CASE WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) = '00010101' THEN 'text'
       WHEN CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) LIKE '10101%' THEN 'number'
-      ELSE CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) END END) AS sqlte_zip_key
+      ELSE CAST(CASE WHEN FALSE THEN t."zip" ELSE '00010101' END AS VARCHAR) END
+    END) AS sqlte_zip_key
     FROM "model_zip_te" AS t
   ) AS k1
 ),
@@ -1295,9 +1490,9 @@ sqlte_zip_te_stored AS (  -- the stored sums: n is the training weight, s the su
       '%e%'
       THEN RTRIM(RTRIM(CAST(t."zip" AS VARCHAR(MAX)), '0'), '.') ELSE CAST(t."zip" AS
       VARCHAR(MAX)) END, 'case_sensitive') || '=', 256) AS CHAR(64)), '') AS sqlte_zip_key,
-    t.sqlte_n AS sqlte_n,
-    t.sqlte_s AS sqlte_s,
-    t.sqlte_within AS sqlte_within
+    t.sqlte_n,
+    t.sqlte_s,
+    t.sqlte_within
   FROM "model_zip_te" AS t
 ),
 sqlte_zip_te_centre AS (  -- a value near the targets, to take squares about, it cancels out
@@ -1331,7 +1526,7 @@ sqlte_zip_te_priors AS (  -- what all categories share: the figures of all visib
 ),
 sqlte_zip_visible AS (  -- the sums of each category
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
+    r.sqlte_zip_key,
     SUM(r.sqlte_n) AS visible_n,
     SUM(r.sqlte_s) AS visible_sum,
     SUM(r.sqlte_lift) AS visible_lift,
@@ -1400,6 +1595,57 @@ LEFT JOIN sqlte_zip_smoothing AS v1
       THEN RTRIM(RTRIM(CAST(t."zip" AS VARCHAR(MAX)), '0'), '.') ELSE CAST(t."zip" AS
       VARCHAR(MAX)) END, 'case_sensitive') || '=', 256) AS CHAR(64)), '')
 WHERE CASE
+    WHEN (
+  SELECT CASE
+    WHEN COUNT(*) = 0 THEN 0
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set target %' THEN 1 END) = 1
+    THEN CAST('sqlte: target: the stored sums were made with another target; use that, or make new sums'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set positive %' THEN 1 END) = 1
+    THEN CAST('sqlte: positive: the stored sums were made with another positive; use that, or make new sums'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set classes %' THEN 1 END) = 1
+    THEN CAST('sqlte: classes: the stored sums were made with another classes; use that, or make new sums'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set weight %' THEN 1 END) = 1
+    THEN CAST('sqlte: weight: the stored sums were made with another weight; use that, or make new sums'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set trials %' THEN 1 END) = 1
+    THEN CAST('sqlte: trials: the stored sums were made with another trials; use that, or make new sums'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set train_where %' THEN 1 END) = 1
+    THEN CAST('sqlte: train_where: the stored sums were made with another train_where; use that, or make new sums'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set time %' THEN 1 END) = 1
+    THEN CAST('sqlte: time: the stored sums were made with another time; use that, or make new sums'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set columns %' THEN 1 END) = 1
+    THEN CAST('sqlte: columns: the stored sums were made with another columns; use that, or make new sums'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set bins %' THEN 1 END) = 1
+    THEN CAST('sqlte: bins: the stored sums were made with another bins; use that, or make new sums'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+    ELSE 1
+  END
+  FROM (
+  SELECT m.sqlte_batch AS found FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
+    'sqlte: set target = spend',
+    'sqlte: set positive off',
+    'sqlte: set classes off',
+    'sqlte: set weight = w',
+    'sqlte: set trials off',
+    'sqlte: set train_where = month <= 9',
+    'sqlte: set time off',
+    'sqlte: set columns = zip',
+    'sqlte: set bins off'
+  )
+  ) AS g
+    ) = 1
+    THEN CAST('sqlte: settings: the stored sums record one that this sqlte does not know; upgrade it'
+      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
+    ELSE 1
+  END = 1
+  AND CASE
     WHEN (SELECT k.differ FROM sqlte_kinds AS k) = 1
     THEN CAST('sqlte: a category or the time differs in type between the inputs, so cast it to one'
       || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)

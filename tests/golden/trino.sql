@@ -12,7 +12,7 @@ WITH sqlte_rows AS (  -- the label, sqlte_y, is NULL where a row does not train
 ),
 sqlte_zip_visible AS (  -- the sums of each category, with those of all rows as a window over them
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
+    r.sqlte_zip_key,
     COUNT(r.sqlte_y) AS visible_n,
     SUM(r.sqlte_y) AS visible_sum,
     SUM(SUM(r.sqlte_y)) OVER () / NULLIF(SUM(COUNT(r.sqlte_y)) OVER (), 0) AS prior_mean
@@ -99,7 +99,7 @@ WITH sqlte_rows AS (  -- fold -1 is for rows that see every fold, the label, sql
 ),
 sqlte_cells AS (  -- the sums of all rows in each fold
   SELECT
-    r.sqlte_fold AS sqlte_fold,
+    r.sqlte_fold,
     CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
@@ -107,21 +107,21 @@ sqlte_cells AS (  -- the sums of all rows in each fold
 ),
 sqlte_visible AS (  -- the sums of all rows over the other folds
   SELECT
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_fold,
     SUM(c.cell_n) OVER () - c.cell_n AS visible_n,
     SUM(c.cell_sum) OVER () - c.cell_sum AS visible_sum
   FROM sqlte_cells AS c
 ),
 sqlte_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_fold,
     c.visible_sum / NULLIF(c.visible_n, 0) AS prior_mean
   FROM sqlte_visible AS c
 ),
 sqlte_zip_cells AS (  -- the sums of each category in each fold
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_fold AS sqlte_fold,
+    r.sqlte_zip_key,
+    r.sqlte_fold,
     CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
@@ -129,17 +129,17 @@ sqlte_zip_cells AS (  -- the sums of each category in each fold
 ),
 sqlte_zip_visible AS (  -- the sums of each category over the other folds
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_zip_key,
+    c.sqlte_fold,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_n AS visible_n,
     SUM(c.cell_sum) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_sum AS visible_sum
   FROM sqlte_zip_cells AS c
 ),
 sqlte_zip_device_cells AS (  -- the sums of each category in each fold
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_device_key AS sqlte_device_key,
-    r.sqlte_fold AS sqlte_fold,
+    r.sqlte_zip_key,
+    r.sqlte_device_key,
+    r.sqlte_fold,
     CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
@@ -147,9 +147,9 @@ sqlte_zip_device_cells AS (  -- the sums of each category in each fold
 ),
 sqlte_zip_device_visible AS (  -- the sums of each category over the other folds
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_device_key AS sqlte_device_key,
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_zip_key,
+    c.sqlte_device_key,
+    c.sqlte_fold,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key, c.sqlte_device_key) - c.cell_n AS visible_n,
     SUM(c.cell_sum) OVER (PARTITION BY c.sqlte_zip_key, c.sqlte_device_key) - c.cell_sum AS visible_sum
   FROM sqlte_zip_device_cells AS c
@@ -316,7 +316,7 @@ WITH sqlte_rows AS (
 ),
 sqlte_cells AS (  -- the sums of all rows in each kind of row
   SELECT
-    r.sqlte_own_y AS sqlte_own_y,
+    r.sqlte_own_y,
     CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
@@ -324,7 +324,7 @@ sqlte_cells AS (  -- the sums of all rows in each kind of row
 ),
 sqlte_visible AS (  -- the sums of all rows over all rows but one of this kind
   SELECT
-    c.sqlte_own_y AS sqlte_own_y,
+    c.sqlte_own_y,
     SUM(c.cell_n) OVER ()
       - COALESCE(c.cell_n / NULLIF(c.cell_n, 0), 0) AS visible_n,
     SUM(c.cell_sum) OVER ()
@@ -333,15 +333,15 @@ sqlte_visible AS (  -- the sums of all rows over all rows but one of this kind
 ),
 sqlte_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    c.sqlte_own_y AS sqlte_own_y,
+    c.sqlte_own_y,
     c.visible_n AS total_n,
     c.visible_sum AS total_sum
   FROM sqlte_visible AS c
 ),
 sqlte_zip_cells AS (  -- the sums of each category in each kind of row
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_own_y AS sqlte_own_y,
+    r.sqlte_zip_key,
+    r.sqlte_own_y,
     CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
@@ -349,8 +349,8 @@ sqlte_zip_cells AS (  -- the sums of each category in each kind of row
 ),
 sqlte_zip_visible AS (  -- the sums of each category over all rows but one of this kind
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_own_y AS sqlte_own_y,
+    c.sqlte_zip_key,
+    c.sqlte_own_y,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key)
       - COALESCE(c.cell_n / NULLIF(c.cell_n, 0), 0) AS visible_n,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key) AS all_n,
@@ -495,9 +495,9 @@ sqlte_rows AS (  -- a label is known at sqlte_known, the label, sqlte_y, is NULL
 ),
 sqlte_events AS (  -- each row asks at its time (arrives = 0), and each label arrives when it is known (arrives = 1)
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_city_key AS sqlte_city_key,
-    r.sqlte_y AS sqlte_y,
+    r.sqlte_zip_key,
+    r.sqlte_city_key,
+    r.sqlte_y,
     CASE WHEN k.side = 1 THEN r.sqlte_known ELSE r.sqlte_time END AS sqlte_time,
     k.side AS sqlte_arrives
   FROM sqlte_rows AS r
@@ -506,7 +506,7 @@ sqlte_events AS (  -- each row asks at its time (arrives = 0), and each label ar
 ),
 sqlte_cells AS (  -- what arrives for all rows at each time, and whether a row asks then
   SELECT
-    r.sqlte_time AS sqlte_time,
+    r.sqlte_time,
     CAST(COALESCE(SUM(r.sqlte_arrives * CASE WHEN r.sqlte_y IS NOT NULL THEN 1 ELSE 0 END), 0) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_arrives * r.sqlte_y), 0) AS cell_sum,
     1 - MIN(r.sqlte_arrives) AS asked
@@ -517,8 +517,8 @@ sqlte_cells AS (  -- what arrives for all rows at each time, and whether a row a
 sqlte_all_90d_blocks AS (
   -- time in blocks of 90d: each cell stands in its block, and in the next at the time that it expires
   SELECT
-    c.cell_n AS cell_n,
-    c.cell_sum AS cell_sum,
+    c.cell_n,
+    c.cell_sum,
     k.side AS expires,
     c.sqlte_time + k.side * 7776000000000 /* 90d */ AS event_time,
     CAST(FLOOR(
@@ -532,8 +532,8 @@ sqlte_all_90d_blocks AS (
 sqlte_all_90d_running AS (
   -- the window: what arrived earlier in this block, plus what has yet to expire from the block before
   SELECT
-    c.expires AS expires,
-    c.asked AS asked,
+    c.expires,
+    c.asked,
     c.event_time AS sqlte_time,
     COALESCE(SUM((1 - c.expires) * c.cell_n) OVER (
       PARTITION BY c.time_block
@@ -554,21 +554,21 @@ sqlte_all_90d_running AS (
 sqlte_all_90d_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
     c.sqlte_time AS sqlte_time,
-    c.visible_n AS visible_n,
-    c.visible_sum AS visible_sum
+    c.visible_n,
+    c.visible_sum
   FROM sqlte_all_90d_running AS c
   WHERE c.asked = 1
 ),
 sqlte_all_90d_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    c.sqlte_time AS sqlte_time,
+    c.sqlte_time,
     c.visible_sum / NULLIF(c.visible_n, 0) AS prior_mean
   FROM sqlte_all_90d_visible AS c
 ),
 sqlte_city_cells AS (  -- what arrives for each category at each time, and whether a row asks then
   SELECT
-    r.sqlte_city_key AS sqlte_city_key,
-    r.sqlte_time AS sqlte_time,
+    r.sqlte_city_key,
+    r.sqlte_time,
     CAST(COALESCE(SUM(r.sqlte_arrives * CASE WHEN r.sqlte_y IS NOT NULL THEN 1 ELSE 0 END), 0) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_arrives * r.sqlte_y), 0) AS cell_sum,
     1 - MIN(r.sqlte_arrives) AS asked
@@ -579,9 +579,9 @@ sqlte_city_cells AS (  -- what arrives for each category at each time, and wheth
 sqlte_city_90d_blocks AS (
   -- time in blocks of 90d: each cell stands in its block, and in the next at the time that it expires
   SELECT
-    c.sqlte_city_key AS sqlte_city_key,
-    c.cell_n AS cell_n,
-    c.cell_sum AS cell_sum,
+    c.sqlte_city_key,
+    c.cell_n,
+    c.cell_sum,
     k.side AS expires,
     c.sqlte_time + k.side * 7776000000000 /* 90d */ AS event_time,
     CAST(FLOOR(
@@ -595,9 +595,9 @@ sqlte_city_90d_blocks AS (
 sqlte_city_90d_running AS (
   -- the window: what arrived earlier in this block, plus what has yet to expire from the block before
   SELECT
-    c.sqlte_city_key AS sqlte_city_key,
-    c.expires AS expires,
-    c.asked AS asked,
+    c.sqlte_city_key,
+    c.expires,
+    c.asked,
     c.event_time AS sqlte_time,
     COALESCE(SUM((1 - c.expires) * c.cell_n) OVER (
       PARTITION BY c.sqlte_city_key, c.time_block
@@ -617,18 +617,18 @@ sqlte_city_90d_running AS (
 ),
 sqlte_city_90d_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
-    c.sqlte_city_key AS sqlte_city_key,
+    c.sqlte_city_key,
     c.sqlte_time AS sqlte_time,
-    c.visible_n AS visible_n,
-    c.visible_sum AS visible_sum
+    c.visible_n,
+    c.visible_sum
   FROM sqlte_city_90d_running AS c
   WHERE c.asked = 1
 ),
 sqlte_zip_city_cells AS (  -- what arrives for each category at each time, and whether a row asks then
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_city_key AS sqlte_city_key,
-    r.sqlte_time AS sqlte_time,
+    r.sqlte_zip_key,
+    r.sqlte_city_key,
+    r.sqlte_time,
     CAST(COALESCE(SUM(r.sqlte_arrives * CASE WHEN r.sqlte_y IS NOT NULL THEN 1 ELSE 0 END), 0) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_arrives * r.sqlte_y), 0) AS cell_sum,
     1 - MIN(r.sqlte_arrives) AS asked
@@ -639,10 +639,10 @@ sqlte_zip_city_cells AS (  -- what arrives for each category at each time, and w
 sqlte_zip_city_90d_blocks AS (
   -- time in blocks of 90d: each cell stands in its block, and in the next at the time that it expires
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_city_key AS sqlte_city_key,
-    c.cell_n AS cell_n,
-    c.cell_sum AS cell_sum,
+    c.sqlte_zip_key,
+    c.sqlte_city_key,
+    c.cell_n,
+    c.cell_sum,
     k.side AS expires,
     c.sqlte_time + k.side * 7776000000000 /* 90d */ AS event_time,
     CAST(FLOOR(
@@ -656,10 +656,10 @@ sqlte_zip_city_90d_blocks AS (
 sqlte_zip_city_90d_running AS (
   -- the window: what arrived earlier in this block, plus what has yet to expire from the block before
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_city_key AS sqlte_city_key,
-    c.expires AS expires,
-    c.asked AS asked,
+    c.sqlte_zip_key,
+    c.sqlte_city_key,
+    c.expires,
+    c.asked,
     c.event_time AS sqlte_time,
     COALESCE(SUM((1 - c.expires) * c.cell_n) OVER (
       PARTITION BY c.sqlte_zip_key, c.sqlte_city_key, c.time_block
@@ -679,11 +679,11 @@ sqlte_zip_city_90d_running AS (
 ),
 sqlte_zip_city_90d_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_city_key AS sqlte_city_key,
+    c.sqlte_zip_key,
+    c.sqlte_city_key,
     c.sqlte_time AS sqlte_time,
-    c.visible_n AS visible_n,
-    c.visible_sum AS visible_sum
+    c.visible_n,
+    c.visible_sum
   FROM sqlte_zip_city_90d_running AS c
   WHERE c.asked = 1
 )
@@ -757,7 +757,8 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       CASE WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(varchar|char|uuid)') THEN 'text'
       WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(boolean|[a-z]*int$|integer|real|double|decimal)') THEN 'number'
-      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END END) AS sqlte_zip_key
+      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END
+    END) AS sqlte_zip_key
     FROM "spine" AS t
   ) AS s
   CROSS JOIN (
@@ -765,7 +766,8 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       CASE WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(varchar|char|uuid)') THEN 'text'
       WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(boolean|[a-z]*int$|integer|real|double|decimal)') THEN 'number'
-      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END END) AS sqlte_zip_key
+      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END
+    END) AS sqlte_zip_key
     FROM "events" AS t
   ) AS k1
 ),
@@ -822,10 +824,10 @@ sqlte_centred AS (  -- the rows, with their distance from the centre and its squ
 ),
 sqlte_events AS (  -- each row asks at its time (arrives = 0), and each label arrives when it is known (arrives = 1)
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_y AS sqlte_y,
-    r.sqlte_lift AS sqlte_lift,
-    r.sqlte_squares AS sqlte_squares,
+    r.sqlte_zip_key,
+    r.sqlte_y,
+    r.sqlte_lift,
+    r.sqlte_squares,
     r.sqlte_known AS sqlte_time,
     1 AS sqlte_arrives
   FROM sqlte_centred AS r
@@ -859,7 +861,7 @@ sqlte_events AS (  -- each row asks at its time (arrives = 0), and each label ar
 ),
 sqlte_cells AS (  -- what arrives for all rows at each time, and whether a row asks then
   SELECT
-    r.sqlte_time AS sqlte_time,
+    r.sqlte_time,
     CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_squares), 0) AS cell_squares,
     COALESCE(SUM(r.sqlte_lift), 0) AS cell_lift,
@@ -878,7 +880,7 @@ sqlte_runningblocks AS (  -- time is cut into blocks, so that no worker sorts al
 ),
 sqlte_runningstart AS (  -- the sums of the blocks before each
   SELECT
-    c.time_block AS time_block,
+    c.time_block,
     COALESCE(SUM(SUM(c.cell_n)) OVER (
       ORDER BY c.time_block ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
     ), 0) AS visible_n_before,
@@ -893,8 +895,8 @@ sqlte_runningstart AS (  -- the sums of the blocks before each
 ),
 sqlte_running AS (  -- the sums of all rows over earlier times, equal times never see each other
   SELECT
-    c.sqlte_time AS sqlte_time,
-    c.asked AS asked,
+    c.sqlte_time,
+    c.asked,
     b.visible_n_before + COALESCE(SUM(c.cell_n) OVER (
       PARTITION BY c.time_block
       ORDER BY c.sqlte_time ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
@@ -913,15 +915,15 @@ sqlte_running AS (  -- the sums of all rows over earlier times, equal times neve
 sqlte_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
     c.sqlte_time AS sqlte_time,
-    c.visible_n AS visible_n,
-    c.visible_squares AS visible_squares,
-    c.visible_lift AS visible_lift
+    c.visible_n,
+    c.visible_squares,
+    c.visible_lift
   FROM sqlte_running AS c
   WHERE c.asked = 1
 ),
 sqlte_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    c.sqlte_time AS sqlte_time,
+    c.sqlte_time,
     CASE
       WHEN c.visible_squares * (1 - 1e-14)
         > COALESCE(POWER(c.visible_lift, 2) / NULLIF(c.visible_n, 0), 0)
@@ -933,8 +935,8 @@ sqlte_priors AS (  -- what all categories share: the figures of all visible rows
 ),
 sqlte_zip_cells AS (  -- what arrives for each category at each time, and whether a row asks then
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_time AS sqlte_time,
+    r.sqlte_zip_key,
+    r.sqlte_time,
     CAST(COUNT(r.sqlte_y) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_lift), 0) AS cell_lift,
     COALESCE(SUM(r.sqlte_squares), 0) AS cell_squares,
@@ -946,11 +948,11 @@ sqlte_zip_cells AS (  -- what arrives for each category at each time, and whethe
 sqlte_zip_hl5d_blocks AS (
   -- time in blocks of 64 half-lives: each cell stands in its block, and again before the start of the next
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.cell_n AS cell_n,
-    c.cell_lift AS cell_lift,
-    c.cell_squares AS cell_squares,
-    c.sqlte_time AS sqlte_time,
+    c.sqlte_zip_key,
+    c.cell_n,
+    c.cell_lift,
+    c.cell_squares,
+    c.sqlte_time,
     CAST(FLOOR(
         CAST(c.sqlte_time AS DOUBLE)
         / 27648000000000 /* 64 times 5d */) AS BIGINT) + k.side AS time_block,
@@ -968,9 +970,9 @@ sqlte_zip_hl5d_growth AS (  -- a weight that doubles with each half-life since t
 ),
 sqlte_zip_hl5d_running AS (  -- the sums over earlier times, each halved for every half-life since
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_time AS sqlte_time,
-    c.asked AS asked,
+    c.sqlte_zip_key,
+    c.sqlte_time,
+    c.asked,
     COALESCE(SUM(c.growth * c.cell_n) OVER (
       PARTITION BY c.sqlte_zip_key, c.time_block
       ORDER BY c.sqlte_time ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
@@ -987,11 +989,11 @@ sqlte_zip_hl5d_running AS (  -- the sums over earlier times, each halved for eve
 ),
 sqlte_zip_hl5d_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
+    c.sqlte_zip_key,
     c.sqlte_time AS sqlte_time,
-    c.visible_n AS visible_n,
-    c.visible_lift AS visible_lift,
-    c.visible_squares AS visible_squares
+    c.visible_n,
+    c.visible_lift,
+    c.visible_squares
   FROM sqlte_zip_hl5d_running AS c
   WHERE c.asked = 1
 )
@@ -1105,7 +1107,7 @@ sqlte_centred AS (  -- the rows, with their distance from the centre and its squ
 ),
 sqlte_cells AS (  -- the sums of all rows in each fold
   SELECT
-    r.sqlte_fold AS sqlte_fold,
+    r.sqlte_fold,
     CAST(COALESCE(SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END), 0) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_weight * r.sqlte_y), 0) AS cell_sum,
     CAST(COALESCE(SUM(CASE WHEN r.sqlte_y <> 0 AND r.sqlte_y <> 1 THEN 1 ELSE 0 END), 0) AS DOUBLE) AS cell_invalid
@@ -1114,7 +1116,7 @@ sqlte_cells AS (  -- the sums of all rows in each fold
 ),
 sqlte_visible AS (  -- the sums of all rows over the other folds
   SELECT
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_fold,
     SUM(c.cell_n) OVER () - c.cell_n AS visible_n,
     SUM(c.cell_sum) OVER () - c.cell_sum AS visible_sum,
     SUM(c.cell_invalid) OVER () - c.cell_invalid AS visible_invalid
@@ -1122,7 +1124,7 @@ sqlte_visible AS (  -- the sums of all rows over the other folds
 ),
 sqlte_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_fold,
     c.visible_sum / NULLIF(c.visible_n, 0) AS prior_mean,
     c.visible_n AS total_n,
     c.visible_sum AS total_sum,
@@ -1131,8 +1133,8 @@ sqlte_priors AS (  -- what all categories share: the figures of all visible rows
 ),
 sqlte_zip_cells AS (  -- the sums of each category in each fold
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_fold AS sqlte_fold,
+    r.sqlte_zip_key,
+    r.sqlte_fold,
     CAST(COALESCE(SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END), 0) AS DOUBLE) AS cell_n,
     COALESCE(SUM(r.sqlte_weight * r.sqlte_y), 0) AS cell_sum,
     COALESCE(SUM(r.sqlte_lift), 0) AS cell_lift,
@@ -1142,8 +1144,8 @@ sqlte_zip_cells AS (  -- the sums of each category in each fold
 ),
 sqlte_zip_visible AS (  -- the sums of each category over the other folds
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_zip_key,
+    c.sqlte_fold,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_n AS visible_n,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key) AS all_n,
     SUM(c.cell_sum) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_sum AS visible_sum,
@@ -1333,9 +1335,137 @@ FROM sqlte_zip_te_losses AS c
 GROUP BY c.feature, c.candidate, c.m;
 
 -- update
--- sqlte: the sums behind zip_te, for each batch and category
+-- sqlte: a check of settings. It fails, or inserts nothing
 INSERT INTO "model_zip_te"
-WITH sqlte_inputs AS (  -- what the settings read
+SELECT *
+FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
+WHERE CASE
+  WHEN (
+  SELECT CASE
+    WHEN COUNT(*) = 0 THEN 0
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set target %' THEN 1 END) = 1
+    THEN FAIL('sqlte: target: the stored sums were made with another target; use that, or make new sums')
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set positive %' THEN 1 END) = 1
+    THEN FAIL('sqlte: positive: the stored sums were made with another positive; use that, or make new sums')
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set classes %' THEN 1 END) = 1
+    THEN FAIL('sqlte: classes: the stored sums were made with another classes; use that, or make new sums')
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set weight %' THEN 1 END) = 1
+    THEN FAIL('sqlte: weight: the stored sums were made with another weight; use that, or make new sums')
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set trials %' THEN 1 END) = 1
+    THEN FAIL('sqlte: trials: the stored sums were made with another trials; use that, or make new sums')
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set train_where %' THEN 1 END) = 1
+    THEN FAIL('sqlte: train_where: the stored sums were made with another train_where; use that, or make new sums')
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set time %' THEN 1 END) = 1
+    THEN FAIL('sqlte: time: the stored sums were made with another time; use that, or make new sums')
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set columns %' THEN 1 END) = 1
+    THEN FAIL('sqlte: columns: the stored sums were made with another columns; use that, or make new sums')
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set bins %' THEN 1 END) = 1
+    THEN FAIL('sqlte: bins: the stored sums were made with another bins; use that, or make new sums')
+    ELSE 1
+  END
+  FROM (
+  SELECT m.sqlte_batch AS found FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
+    'sqlte: set target = spend',
+    'sqlte: set positive off',
+    'sqlte: set classes off',
+    'sqlte: set weight = w',
+    'sqlte: set trials off',
+    'sqlte: set train_where = month <= 9',
+    'sqlte: set time off',
+    'sqlte: set columns = zip',
+    'sqlte: set bins off'
+  )
+  ) AS g
+    ) = 1
+  THEN FAIL('sqlte: settings: the stored sums record one that this sqlte does not know; upgrade it')
+  ELSE 0
+END = 1;
+
+-- sqlte: a check of features. It fails, or inserts nothing
+INSERT INTO "model_zip_te"
+SELECT *
+FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
+WHERE CASE
+  WHEN (
+  SELECT CASE
+    WHEN COUNT(*) = 0 THEN 0
+    ELSE 1
+  END
+  FROM (
+  SELECT m.sqlte_batch AS found FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: keeps %'
+    AND m.sqlte_batch <> 'sqlte: keeps n, s, squares'
+  ) AS g
+    ) = 1
+  THEN FAIL('sqlte: features: model_zip_te keeps other sums; add to it with the features, methods and smoothing that made it, or make new sums')
+  ELSE 0
+END = 1;
+
+-- sqlte: a check of zip_te. It fails, or inserts nothing
+INSERT INTO "model_zip_te"
+SELECT *
+FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
+WHERE CASE
+  WHEN (
+  SELECT CASE
+    WHEN COUNT(*) = 0 THEN 0
+    ELSE 1
+  END
+  FROM (
+  SELECT '' AS found
+  FROM (SELECT MAX(CASE WHEN t."zip" IS NOT NULL THEN
+      CASE WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(varchar|char|uuid)') THEN 'text'
+      WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(boolean|[a-z]*int$|integer|real|double|decimal)') THEN 'number'
+      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END
+    END) AS kind_1 FROM "new_events" AS t) AS a
+  CROSS JOIN (SELECT MAX(CASE WHEN t."zip" IS NOT NULL THEN
+      CASE WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(varchar|char|uuid)') THEN 'text'
+      WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(boolean|[a-z]*int$|integer|real|double|decimal)') THEN 'number'
+      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END
+    END) AS kind_1 FROM "model_zip_te" AS t) AS s
+  WHERE a.kind_1 <> s.kind_1
+  ) AS g
+    ) = 1
+  THEN FAIL('sqlte: zip_te: a category differs in type from the stored one; cast it to that')
+  ELSE 0
+END = 1;
+
+-- sqlte: take a number for this attempt
+INSERT INTO "model_zip_te"
+SELECT
+    CAST('sqlte: begun ' || a.attempt || ' ' || 'day 2' AS VARCHAR) AS sqlte_batch,
+    NULL AS "zip",
+    CAST(0 AS BIGINT) AS sqlte_count,
+    CAST(0 AS DOUBLE) AS sqlte_n,
+    CAST(0 AS DOUBLE) AS sqlte_s,
+    CAST(0 AS DOUBLE) AS sqlte_within
+FROM (SELECT CAST(CAST(z.attempt AS BIGINT) + 1 AS VARCHAR) AS attempt FROM (
+  SELECT COALESCE(MAX(a.attempt), '100000000000') AS attempt
+  FROM (
+    SELECT SUBSTRING(m.sqlte_batch, 14, 12) AS attempt FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: begun %'
+  ) AS a
+  ) AS z) AS a;
+
+-- sqlte: the batch of sums behind zip_te
+INSERT INTO "model_zip_te"
+WITH sqlte_notes AS (  -- what the table records beside its sums
+  SELECT CAST(s.note AS VARCHAR) AS sqlte_batch, CAST(s.newest AS DOUBLE) AS newest
+  FROM (SELECT v.note AS note, v.newest AS newest
+  FROM (VALUES
+    ('sqlte: set target = spend', 0),
+    ('sqlte: set positive off', 0),
+    ('sqlte: set classes off', 0),
+    ('sqlte: set weight = w', 0),
+    ('sqlte: set trials off', 0),
+    ('sqlte: set train_where = month <= 9', 0),
+    ('sqlte: set time off', 0),
+    ('sqlte: set columns = zip', 0),
+    ('sqlte: set bins off', 0),
+    ('sqlte: keeps n, s, squares', 0)
+  ) AS v(note, newest)) AS s
+  UNION ALL
+  SELECT CAST('day 2' AS VARCHAR) AS sqlte_batch, CAST(0 AS DOUBLE) AS newest
+),
+sqlte_inputs AS (  -- what the settings read
   SELECT
     t."zip" AS sqlte_zip_key,
     t."spend" AS input_target,
@@ -1399,9 +1529,166 @@ sqlte_zip_te_sums AS (
       TIMESTAMP(12)) AS VARCHAR)
       ELSE CAST(r.sqlte_zip_key AS VARCHAR) END, ''),
     r.sqlte_zip_key
+),
+sqlte_contents AS (  -- the sums, and the notes as rows that count 0
+  SELECT
+    c.sqlte_batch AS sqlte_batch,
+    c."zip" AS "zip",
+    c.sqlte_count AS sqlte_count,
+    c.sqlte_n AS sqlte_n,
+    c.sqlte_s AS sqlte_s,
+    c.sqlte_within AS sqlte_within
+  FROM sqlte_zip_te_sums AS c
+  UNION ALL
+  SELECT
+    n.sqlte_batch AS sqlte_batch,
+    NULL AS "zip",
+    CAST(0 AS BIGINT) AS sqlte_count,
+    CAST(0 AS DOUBLE) AS sqlte_n,
+    n.newest AS sqlte_s,
+    CAST(0 AS DOUBLE) AS sqlte_within
+  FROM sqlte_notes AS n
+  WHERE n.sqlte_batch NOT IN (
+    SELECT m.sqlte_batch FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: %'
+  )
 )
+SELECT
+  CASE WHEN c.sqlte_batch = 'day 2' THEN CAST('sqlte: write ' || a.attempt || ' ' || 'day 2' AS VARCHAR) ELSE c.sqlte_batch END AS sqlte_batch,
+  c."zip",
+  c.sqlte_count,
+  c.sqlte_n,
+  c.sqlte_s,
+  c.sqlte_within
+FROM sqlte_contents AS c
+CROSS JOIN (
+    SELECT MAX(SUBSTRING(m.sqlte_batch, 14, 12)) AS attempt
+    FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: begun %' AND SUBSTRING(m.sqlte_batch, 27, 255) = 'day 2'
+  ) AS a
+WHERE (SELECT COALESCE(SUM(m.sqlte_count), 0) FROM (
+    SELECT
+      CASE WHEN r.sqlte_batch LIKE 'sqlte: write %' THEN SUBSTRING(r.sqlte_batch, 27, 255) ELSE r.sqlte_batch END AS sqlte_batch,
+      r."zip",
+      r.sqlte_count,
+      r.sqlte_n,
+      r.sqlte_s,
+      r.sqlte_within
+    FROM "model_zip_te" AS r
+    LEFT JOIN (
+      SELECT a.batch AS batch, MAX(a.attempt) AS latest
+      FROM (
+        SELECT n.batch AS batch, n.attempt AS attempt
+        FROM (
+          SELECT
+            SUBSTRING(m.sqlte_batch, 27, 255) AS batch, SUBSTRING(m.sqlte_batch, 14, 12) AS attempt, 1 AS writes
+          FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: write %'
+          UNION ALL SELECT
+            SUBSTRING(m.sqlte_batch, 27, 255) AS batch, SUBSTRING(m.sqlte_batch, 14, 12) AS attempt, 0 AS writes
+          FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: final %'
+        ) AS n
+        GROUP BY n.batch, n.attempt
+        HAVING SUM(n.writes) = 1 AND MIN(n.writes) = 0
+      ) AS a
+      GROUP BY a.batch
+    ) AS w ON w.batch = CASE WHEN r.sqlte_batch LIKE 'sqlte: write %' THEN SUBSTRING(r.sqlte_batch, 27, 255) ELSE r.sqlte_batch END
+    WHERE COALESCE(w.latest, '') = CASE WHEN r.sqlte_batch LIKE 'sqlte: write %' THEN SUBSTRING(r.sqlte_batch, 14, 12) ELSE '' END
+  ) AS m WHERE m.sqlte_batch = 'day 2') = 0;
+
+-- sqlte: a check of zip_te. It fails, or inserts nothing
+INSERT INTO "model_zip_te"
 SELECT *
-FROM sqlte_zip_te_sums AS c;
+FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
+WHERE CASE
+  WHEN (
+  SELECT CASE
+    WHEN COUNT(*) = 0 THEN 0
+    ELSE 1
+  END
+  FROM (
+  SELECT '' AS found
+  FROM (
+    SELECT COUNT(*) AS arrived, COUNT(s.kept) AS kept
+    FROM (SELECT COALESCE('=' || CASE WHEN TYPEOF(t."zip") LIKE 'decimal%'
+      THEN REGEXP_REPLACE(CAST(t."zip" AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(t."zip") IN ('real', 'double') AND REGEXP_LIKE(CAST(t."zip" AS VARCHAR),
+      'E(-[1-4]|1?[0-7]|8|9)$')
+      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(t."zip" AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
+      '[.]?0*$')
+      WHEN TYPEOF(t."zip") = 'boolean' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) = 'true' AS
+      INTEGER) AS VARCHAR)
+      WHEN TYPEOF(t."zip") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
+      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      WHEN TYPEOF(t."zip") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
+      TIMESTAMP(12)) AS VARCHAR)
+      ELSE CAST(t."zip" AS VARCHAR) END, '') AS key_1 FROM "new_events" AS t) AS a
+    LEFT JOIN (
+      SELECT DISTINCT COALESCE('=' || CASE WHEN TYPEOF(m."zip") LIKE 'decimal%'
+      THEN REGEXP_REPLACE(CAST(m."zip" AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
+      WHEN TYPEOF(m."zip") IN ('real', 'double') AND REGEXP_LIKE(CAST(m."zip" AS VARCHAR),
+      'E(-[1-4]|1?[0-7]|8|9)$')
+      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(m."zip" AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
+      '[.]?0*$')
+      WHEN TYPEOF(m."zip") = 'boolean' THEN CAST(CAST(CAST(m."zip" AS VARCHAR) = 'true' AS
+      INTEGER) AS VARCHAR)
+      WHEN TYPEOF(m."zip") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(m."zip" AS VARCHAR) AS
+      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      WHEN TYPEOF(m."zip") LIKE 'timestamp%' THEN CAST(CAST(CAST(m."zip" AS VARCHAR) AS
+      TIMESTAMP(12)) AS VARCHAR)
+      ELSE CAST(m."zip" AS VARCHAR) END, '') AS key_1, 1 AS kept
+      FROM "model_zip_te" AS m
+      WHERE m.sqlte_count > 0 AND m.sqlte_batch = (SELECT CAST('sqlte: write ' || a.attempt || ' ' || 'day 2' AS VARCHAR) FROM (
+    SELECT MAX(SUBSTRING(m.sqlte_batch, 14, 12)) AS attempt
+    FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: begun %' AND SUBSTRING(m.sqlte_batch, 27, 255) = 'day 2'
+  ) AS a)
+    ) AS s ON a.key_1 = s.key_1
+  ) AS c
+  WHERE c.kept < c.arrived AND c.arrived = (SELECT COALESCE(SUM(m.sqlte_count), 0) FROM "model_zip_te" AS m WHERE m.sqlte_batch = (SELECT CAST('sqlte: write ' || a.attempt || ' ' || 'day 2' AS VARCHAR) FROM (
+    SELECT MAX(SUBSTRING(m.sqlte_batch, 14, 12)) AS attempt
+    FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: begun %' AND SUBSTRING(m.sqlte_batch, 27, 255) = 'day 2'
+  ) AS a))
+  ) AS g
+    ) = 1
+  THEN FAIL('sqlte: zip_te: a column of model_zip_te is too narrow for a category, or other rows have this batch name; widen it')
+  ELSE 0
+END = 1;
+
+-- sqlte: a check of batch. It fails, or inserts nothing
+INSERT INTO "model_zip_te"
+SELECT *
+FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
+WHERE CASE
+  WHEN (
+  SELECT CASE
+    WHEN COUNT(*) = 0 THEN 0
+    ELSE 1
+  END
+  FROM (
+  SELECT '' AS found
+  FROM (
+    SELECT COUNT(*) AS writes FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: write %' AND m.sqlte_batch = (SELECT CAST('sqlte: write ' || a.attempt || ' ' || 'day 2' AS VARCHAR) FROM (
+    SELECT MAX(SUBSTRING(m.sqlte_batch, 14, 12)) AS attempt
+    FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: begun %' AND SUBSTRING(m.sqlte_batch, 27, 255) = 'day 2'
+  ) AS a)
+  ) AS c
+  WHERE c.writes > 1
+  ) AS g
+    ) = 1
+  THEN FAIL('sqlte: batch: another session is writing it; run this again when that has ended')
+  ELSE 0
+END = 1;
+
+-- sqlte: the attempt is complete
+INSERT INTO "model_zip_te"
+SELECT
+    CAST('sqlte: final ' || a.attempt || ' ' || 'day 2' AS VARCHAR) AS sqlte_batch,
+    NULL AS "zip",
+    CAST(0 AS BIGINT) AS sqlte_count,
+    CAST(0 AS DOUBLE) AS sqlte_n,
+    CAST(0 AS DOUBLE) AS sqlte_s,
+    CAST(0 AS DOUBLE) AS sqlte_within
+FROM (
+    SELECT MAX(SUBSTRING(m.sqlte_batch, 14, 12)) AS attempt
+    FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: begun %' AND SUBSTRING(m.sqlte_batch, 27, 255) = 'day 2'
+  ) AS a;
 
 -- apply
 -- sqlte: new rows with their encodings, from all training rows
@@ -1413,7 +1700,8 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       CASE WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(varchar|char|uuid)') THEN 'text'
       WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(boolean|[a-z]*int$|integer|real|double|decimal)') THEN 'number'
-      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END END) AS sqlte_zip_key
+      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END
+    END) AS sqlte_zip_key
     FROM "new_events" AS t
   ) AS s
   CROSS JOIN (
@@ -1421,8 +1709,36 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     MAX(CASE WHEN t."zip" IS NOT NULL THEN
       CASE WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(varchar|char|uuid)') THEN 'text'
       WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(boolean|[a-z]*int$|integer|real|double|decimal)') THEN 'number'
-      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END END) AS sqlte_zip_key
-    FROM "model_zip_te" AS t
+      ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END
+    END) AS sqlte_zip_key
+    FROM (
+    SELECT
+      CASE WHEN r.sqlte_batch LIKE 'sqlte: write %' THEN SUBSTRING(r.sqlte_batch, 27, 255) ELSE r.sqlte_batch END AS sqlte_batch,
+      r."zip",
+      r.sqlte_count,
+      r.sqlte_n,
+      r.sqlte_s,
+      r.sqlte_within
+    FROM "model_zip_te" AS r
+    LEFT JOIN (
+      SELECT a.batch AS batch, MAX(a.attempt) AS latest
+      FROM (
+        SELECT n.batch AS batch, n.attempt AS attempt
+        FROM (
+          SELECT
+            SUBSTRING(m.sqlte_batch, 27, 255) AS batch, SUBSTRING(m.sqlte_batch, 14, 12) AS attempt, 1 AS writes
+          FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: write %'
+          UNION ALL SELECT
+            SUBSTRING(m.sqlte_batch, 27, 255) AS batch, SUBSTRING(m.sqlte_batch, 14, 12) AS attempt, 0 AS writes
+          FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: final %'
+        ) AS n
+        GROUP BY n.batch, n.attempt
+        HAVING SUM(n.writes) = 1 AND MIN(n.writes) = 0
+      ) AS a
+      GROUP BY a.batch
+    ) AS w ON w.batch = CASE WHEN r.sqlte_batch LIKE 'sqlte: write %' THEN SUBSTRING(r.sqlte_batch, 27, 255) ELSE r.sqlte_batch END
+    WHERE COALESCE(w.latest, '') = CASE WHEN r.sqlte_batch LIKE 'sqlte: write %' THEN SUBSTRING(r.sqlte_batch, 14, 12) ELSE '' END
+  ) AS t
   ) AS k1
 ),
 sqlte_zip_te_stored AS (  -- the stored sums: n is the training weight, s the sum of the target
@@ -1440,10 +1756,37 @@ sqlte_zip_te_stored AS (  -- the stored sums: n is the training weight, s the su
       WHEN TYPEOF(t."zip") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
       TIMESTAMP(12)) AS VARCHAR)
       ELSE CAST(t."zip" AS VARCHAR) END, '') AS sqlte_zip_key,
-    t.sqlte_n AS sqlte_n,
-    t.sqlte_s AS sqlte_s,
-    t.sqlte_within AS sqlte_within
-  FROM "model_zip_te" AS t
+    t.sqlte_n,
+    t.sqlte_s,
+    t.sqlte_within
+  FROM (
+    SELECT
+      CASE WHEN r.sqlte_batch LIKE 'sqlte: write %' THEN SUBSTRING(r.sqlte_batch, 27, 255) ELSE r.sqlte_batch END AS sqlte_batch,
+      r."zip",
+      r.sqlte_count,
+      r.sqlte_n,
+      r.sqlte_s,
+      r.sqlte_within
+    FROM "model_zip_te" AS r
+    LEFT JOIN (
+      SELECT a.batch AS batch, MAX(a.attempt) AS latest
+      FROM (
+        SELECT n.batch AS batch, n.attempt AS attempt
+        FROM (
+          SELECT
+            SUBSTRING(m.sqlte_batch, 27, 255) AS batch, SUBSTRING(m.sqlte_batch, 14, 12) AS attempt, 1 AS writes
+          FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: write %'
+          UNION ALL SELECT
+            SUBSTRING(m.sqlte_batch, 27, 255) AS batch, SUBSTRING(m.sqlte_batch, 14, 12) AS attempt, 0 AS writes
+          FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: final %'
+        ) AS n
+        GROUP BY n.batch, n.attempt
+        HAVING SUM(n.writes) = 1 AND MIN(n.writes) = 0
+      ) AS a
+      GROUP BY a.batch
+    ) AS w ON w.batch = CASE WHEN r.sqlte_batch LIKE 'sqlte: write %' THEN SUBSTRING(r.sqlte_batch, 27, 255) ELSE r.sqlte_batch END
+    WHERE COALESCE(w.latest, '') = CASE WHEN r.sqlte_batch LIKE 'sqlte: write %' THEN SUBSTRING(r.sqlte_batch, 14, 12) ELSE '' END
+  ) AS t
 ),
 sqlte_zip_te_centre AS (  -- a value near the targets, to take squares about, it cancels out
   SELECT
@@ -1476,7 +1819,7 @@ sqlte_zip_te_priors AS (  -- what all categories share: the figures of all visib
 ),
 sqlte_zip_visible AS (  -- the sums of each category
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
+    r.sqlte_zip_key,
     SUM(r.sqlte_n) AS visible_n,
     SUM(r.sqlte_s) AS visible_sum,
     SUM(r.sqlte_lift) AS visible_lift,
@@ -1550,6 +1893,47 @@ LEFT JOIN sqlte_zip_smoothing AS v1
       TIMESTAMP(12)) AS VARCHAR)
       ELSE CAST(t."zip" AS VARCHAR) END, '')
 WHERE CASE
+    WHEN (
+  SELECT CASE
+    WHEN COUNT(*) = 0 THEN 0
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set target %' THEN 1 END) = 1
+    THEN FAIL('sqlte: target: the stored sums were made with another target; use that, or make new sums')
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set positive %' THEN 1 END) = 1
+    THEN FAIL('sqlte: positive: the stored sums were made with another positive; use that, or make new sums')
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set classes %' THEN 1 END) = 1
+    THEN FAIL('sqlte: classes: the stored sums were made with another classes; use that, or make new sums')
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set weight %' THEN 1 END) = 1
+    THEN FAIL('sqlte: weight: the stored sums were made with another weight; use that, or make new sums')
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set trials %' THEN 1 END) = 1
+    THEN FAIL('sqlte: trials: the stored sums were made with another trials; use that, or make new sums')
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set train_where %' THEN 1 END) = 1
+    THEN FAIL('sqlte: train_where: the stored sums were made with another train_where; use that, or make new sums')
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set time %' THEN 1 END) = 1
+    THEN FAIL('sqlte: time: the stored sums were made with another time; use that, or make new sums')
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set columns %' THEN 1 END) = 1
+    THEN FAIL('sqlte: columns: the stored sums were made with another columns; use that, or make new sums')
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set bins %' THEN 1 END) = 1
+    THEN FAIL('sqlte: bins: the stored sums were made with another bins; use that, or make new sums')
+    ELSE 1
+  END
+  FROM (
+  SELECT m.sqlte_batch AS found FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
+    'sqlte: set target = spend',
+    'sqlte: set positive off',
+    'sqlte: set classes off',
+    'sqlte: set weight = w',
+    'sqlte: set trials off',
+    'sqlte: set train_where = month <= 9',
+    'sqlte: set time off',
+    'sqlte: set columns = zip',
+    'sqlte: set bins off'
+  )
+  ) AS g
+    ) = 1
+    THEN FAIL('sqlte: settings: the stored sums record one that this sqlte does not know; upgrade it')
+    ELSE 1
+  END = 1
+  AND CASE
     WHEN (SELECT k.differ FROM sqlte_kinds AS k) = 1
     THEN FAIL('sqlte: a category or the time differs in type between the inputs, so cast it to one')
     ELSE 1

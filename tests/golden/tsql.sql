@@ -12,7 +12,7 @@ WITH sqlte_rows AS (  -- the label, sqlte_y, is NULL where a row does not train
 ),
 sqlte_zip_visible AS (  -- the sums of each category, with those of all rows as a window over them
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
+    r.sqlte_zip_key,
     COUNT_BIG(r.sqlte_y) AS visible_n,
     SUM(r.sqlte_y) AS visible_sum,
     SUM(SUM(r.sqlte_y)) OVER () / NULLIF(SUM(COUNT_BIG(r.sqlte_y)) OVER (), 0) AS prior_mean
@@ -91,7 +91,7 @@ WITH sqlte_rows AS (  -- fold -1 is for rows that see every fold, the label, sql
 ),
 sqlte_cells AS (  -- the sums of all rows in each fold
   SELECT
-    r.sqlte_fold AS sqlte_fold,
+    r.sqlte_fold,
     CAST(COUNT_BIG(r.sqlte_y) AS FLOAT) AS cell_n,
     COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
@@ -99,21 +99,21 @@ sqlte_cells AS (  -- the sums of all rows in each fold
 ),
 sqlte_visible AS (  -- the sums of all rows over the other folds
   SELECT
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_fold,
     SUM(c.cell_n) OVER () - c.cell_n AS visible_n,
     SUM(c.cell_sum) OVER () - c.cell_sum AS visible_sum
   FROM sqlte_cells AS c
 ),
 sqlte_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_fold,
     c.visible_sum / NULLIF(c.visible_n, 0) AS prior_mean
   FROM sqlte_visible AS c
 ),
 sqlte_zip_cells AS (  -- the sums of each category in each fold
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_fold AS sqlte_fold,
+    r.sqlte_zip_key,
+    r.sqlte_fold,
     CAST(COUNT_BIG(r.sqlte_y) AS FLOAT) AS cell_n,
     COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
@@ -121,17 +121,17 @@ sqlte_zip_cells AS (  -- the sums of each category in each fold
 ),
 sqlte_zip_visible AS (  -- the sums of each category over the other folds
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_zip_key,
+    c.sqlte_fold,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_n AS visible_n,
     SUM(c.cell_sum) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_sum AS visible_sum
   FROM sqlte_zip_cells AS c
 ),
 sqlte_zip_device_cells AS (  -- the sums of each category in each fold
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_device_key AS sqlte_device_key,
-    r.sqlte_fold AS sqlte_fold,
+    r.sqlte_zip_key,
+    r.sqlte_device_key,
+    r.sqlte_fold,
     CAST(COUNT_BIG(r.sqlte_y) AS FLOAT) AS cell_n,
     COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
@@ -139,9 +139,9 @@ sqlte_zip_device_cells AS (  -- the sums of each category in each fold
 ),
 sqlte_zip_device_visible AS (  -- the sums of each category over the other folds
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_device_key AS sqlte_device_key,
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_zip_key,
+    c.sqlte_device_key,
+    c.sqlte_fold,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key, c.sqlte_device_key) - c.cell_n AS visible_n,
     SUM(c.cell_sum) OVER (PARTITION BY c.sqlte_zip_key, c.sqlte_device_key) - c.cell_sum AS visible_sum
   FROM sqlte_zip_device_cells AS c
@@ -294,7 +294,7 @@ WITH sqlte_rows AS (
 ),
 sqlte_cells AS (  -- the sums of all rows in each kind of row
   SELECT
-    r.sqlte_own_y AS sqlte_own_y,
+    r.sqlte_own_y,
     CAST(COUNT_BIG(r.sqlte_y) AS FLOAT) AS cell_n,
     COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
@@ -302,7 +302,7 @@ sqlte_cells AS (  -- the sums of all rows in each kind of row
 ),
 sqlte_visible AS (  -- the sums of all rows over all rows but one of this kind
   SELECT
-    c.sqlte_own_y AS sqlte_own_y,
+    c.sqlte_own_y,
     SUM(c.cell_n) OVER ()
       - COALESCE(c.cell_n / NULLIF(c.cell_n, 0), 0) AS visible_n,
     SUM(c.cell_sum) OVER ()
@@ -311,15 +311,15 @@ sqlte_visible AS (  -- the sums of all rows over all rows but one of this kind
 ),
 sqlte_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    c.sqlte_own_y AS sqlte_own_y,
+    c.sqlte_own_y,
     c.visible_n AS total_n,
     c.visible_sum AS total_sum
   FROM sqlte_visible AS c
 ),
 sqlte_zip_cells AS (  -- the sums of each category in each kind of row
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_own_y AS sqlte_own_y,
+    r.sqlte_zip_key,
+    r.sqlte_own_y,
     CAST(COUNT_BIG(r.sqlte_y) AS FLOAT) AS cell_n,
     COALESCE(SUM(r.sqlte_y), 0) AS cell_sum
   FROM sqlte_rows AS r
@@ -327,8 +327,8 @@ sqlte_zip_cells AS (  -- the sums of each category in each kind of row
 ),
 sqlte_zip_visible AS (  -- the sums of each category over all rows but one of this kind
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_own_y AS sqlte_own_y,
+    c.sqlte_zip_key,
+    c.sqlte_own_y,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key)
       - COALESCE(c.cell_n / NULLIF(c.cell_n, 0), 0) AS visible_n,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key) AS all_n,
@@ -457,9 +457,9 @@ sqlte_rows AS (  -- a label is known at sqlte_known, the label, sqlte_y, is NULL
 ),
 sqlte_events AS (  -- each row asks at its time (arrives = 0), and each label arrives when it is known (arrives = 1)
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_city_key AS sqlte_city_key,
-    r.sqlte_y AS sqlte_y,
+    r.sqlte_zip_key,
+    r.sqlte_city_key,
+    r.sqlte_y,
     CASE WHEN k.side = 1 THEN r.sqlte_known ELSE r.sqlte_time END AS sqlte_time,
     k.side AS sqlte_arrives
   FROM sqlte_rows AS r
@@ -468,7 +468,7 @@ sqlte_events AS (  -- each row asks at its time (arrives = 0), and each label ar
 ),
 sqlte_cells AS (  -- what arrives for all rows at each time, and whether a row asks then
   SELECT
-    r.sqlte_time AS sqlte_time,
+    r.sqlte_time,
     CAST(COALESCE(SUM(r.sqlte_arrives * CASE WHEN r.sqlte_y IS NOT NULL THEN 1 ELSE 0 END), 0) AS FLOAT) AS cell_n,
     COALESCE(SUM(r.sqlte_arrives * r.sqlte_y), 0) AS cell_sum,
     1 - MIN(r.sqlte_arrives) AS asked
@@ -479,8 +479,8 @@ sqlte_cells AS (  -- what arrives for all rows at each time, and whether a row a
 sqlte_all_90d_blocks AS (
   -- time in blocks of 90d: each cell stands in its block, and in the next at the time that it expires
   SELECT
-    c.cell_n AS cell_n,
-    c.cell_sum AS cell_sum,
+    c.cell_n,
+    c.cell_sum,
     k.side AS expires,
     c.sqlte_time + k.side * 7776000000000 /* 90d */ AS event_time,
     CAST(FLOOR(
@@ -494,8 +494,8 @@ sqlte_all_90d_blocks AS (
 sqlte_all_90d_running AS (
   -- the window: what arrived earlier in this block, plus what has yet to expire from the block before
   SELECT
-    c.expires AS expires,
-    c.asked AS asked,
+    c.expires,
+    c.asked,
     c.event_time AS sqlte_time,
     COALESCE(SUM((1 - c.expires) * c.cell_n) OVER (
       PARTITION BY c.time_block
@@ -516,21 +516,21 @@ sqlte_all_90d_running AS (
 sqlte_all_90d_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
     c.sqlte_time AS sqlte_time,
-    c.visible_n AS visible_n,
-    c.visible_sum AS visible_sum
+    c.visible_n,
+    c.visible_sum
   FROM sqlte_all_90d_running AS c
   WHERE c.asked = 1
 ),
 sqlte_all_90d_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    c.sqlte_time AS sqlte_time,
+    c.sqlte_time,
     c.visible_sum / NULLIF(c.visible_n, 0) AS prior_mean
   FROM sqlte_all_90d_visible AS c
 ),
 sqlte_city_cells AS (  -- what arrives for each category at each time, and whether a row asks then
   SELECT
-    r.sqlte_city_key AS sqlte_city_key,
-    r.sqlte_time AS sqlte_time,
+    r.sqlte_city_key,
+    r.sqlte_time,
     CAST(COALESCE(SUM(r.sqlte_arrives * CASE WHEN r.sqlte_y IS NOT NULL THEN 1 ELSE 0 END), 0) AS FLOAT) AS cell_n,
     COALESCE(SUM(r.sqlte_arrives * r.sqlte_y), 0) AS cell_sum,
     1 - MIN(r.sqlte_arrives) AS asked
@@ -541,9 +541,9 @@ sqlte_city_cells AS (  -- what arrives for each category at each time, and wheth
 sqlte_city_90d_blocks AS (
   -- time in blocks of 90d: each cell stands in its block, and in the next at the time that it expires
   SELECT
-    c.sqlte_city_key AS sqlte_city_key,
-    c.cell_n AS cell_n,
-    c.cell_sum AS cell_sum,
+    c.sqlte_city_key,
+    c.cell_n,
+    c.cell_sum,
     k.side AS expires,
     c.sqlte_time + k.side * 7776000000000 /* 90d */ AS event_time,
     CAST(FLOOR(
@@ -557,9 +557,9 @@ sqlte_city_90d_blocks AS (
 sqlte_city_90d_running AS (
   -- the window: what arrived earlier in this block, plus what has yet to expire from the block before
   SELECT
-    c.sqlte_city_key AS sqlte_city_key,
-    c.expires AS expires,
-    c.asked AS asked,
+    c.sqlte_city_key,
+    c.expires,
+    c.asked,
     c.event_time AS sqlte_time,
     COALESCE(SUM((1 - c.expires) * c.cell_n) OVER (
       PARTITION BY c.sqlte_city_key, c.time_block
@@ -579,18 +579,18 @@ sqlte_city_90d_running AS (
 ),
 sqlte_city_90d_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
-    c.sqlte_city_key AS sqlte_city_key,
+    c.sqlte_city_key,
     c.sqlte_time AS sqlte_time,
-    c.visible_n AS visible_n,
-    c.visible_sum AS visible_sum
+    c.visible_n,
+    c.visible_sum
   FROM sqlte_city_90d_running AS c
   WHERE c.asked = 1
 ),
 sqlte_zip_city_cells AS (  -- what arrives for each category at each time, and whether a row asks then
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_city_key AS sqlte_city_key,
-    r.sqlte_time AS sqlte_time,
+    r.sqlte_zip_key,
+    r.sqlte_city_key,
+    r.sqlte_time,
     CAST(COALESCE(SUM(r.sqlte_arrives * CASE WHEN r.sqlte_y IS NOT NULL THEN 1 ELSE 0 END), 0) AS FLOAT) AS cell_n,
     COALESCE(SUM(r.sqlte_arrives * r.sqlte_y), 0) AS cell_sum,
     1 - MIN(r.sqlte_arrives) AS asked
@@ -601,10 +601,10 @@ sqlte_zip_city_cells AS (  -- what arrives for each category at each time, and w
 sqlte_zip_city_90d_blocks AS (
   -- time in blocks of 90d: each cell stands in its block, and in the next at the time that it expires
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_city_key AS sqlte_city_key,
-    c.cell_n AS cell_n,
-    c.cell_sum AS cell_sum,
+    c.sqlte_zip_key,
+    c.sqlte_city_key,
+    c.cell_n,
+    c.cell_sum,
     k.side AS expires,
     c.sqlte_time + k.side * 7776000000000 /* 90d */ AS event_time,
     CAST(FLOOR(
@@ -618,10 +618,10 @@ sqlte_zip_city_90d_blocks AS (
 sqlte_zip_city_90d_running AS (
   -- the window: what arrived earlier in this block, plus what has yet to expire from the block before
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_city_key AS sqlte_city_key,
-    c.expires AS expires,
-    c.asked AS asked,
+    c.sqlte_zip_key,
+    c.sqlte_city_key,
+    c.expires,
+    c.asked,
     c.event_time AS sqlte_time,
     COALESCE(SUM((1 - c.expires) * c.cell_n) OVER (
       PARTITION BY c.sqlte_zip_key, c.sqlte_city_key, c.time_block
@@ -641,11 +641,11 @@ sqlte_zip_city_90d_running AS (
 ),
 sqlte_zip_city_90d_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_city_key AS sqlte_city_key,
+    c.sqlte_zip_key,
+    c.sqlte_city_key,
     c.sqlte_time AS sqlte_time,
-    c.visible_n AS visible_n,
-    c.visible_sum AS visible_sum
+    c.visible_n,
+    c.visible_sum
   FROM sqlte_zip_city_90d_running AS c
   WHERE c.asked = 1
 )
@@ -713,7 +713,8 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
       CAST(CAST(t.[zip] AS NVARCHAR(MAX)) AS VARBINARY(MAX))) THEN 'text'
       WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%[0-9]e[+-]%' THEN 'float'
       WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%:%' THEN 'timestamp'
-      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '____-__-__' THEN 'date' ELSE 'number' END END) AS sqlte_zip_key
+      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '____-__-__' THEN 'date' ELSE 'number' END
+    END) AS sqlte_zip_key
     FROM [spine] AS t
   ) AS s
   CROSS JOIN (
@@ -724,7 +725,8 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
       CAST(CAST(t.[zip] AS NVARCHAR(MAX)) AS VARBINARY(MAX))) THEN 'text'
       WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%[0-9]e[+-]%' THEN 'float'
       WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%:%' THEN 'timestamp'
-      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '____-__-__' THEN 'date' ELSE 'number' END END) AS sqlte_zip_key
+      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '____-__-__' THEN 'date' ELSE 'number' END
+    END) AS sqlte_zip_key
     FROM [events] AS t
   ) AS k1
 ),
@@ -776,10 +778,10 @@ sqlte_centred AS (  -- the rows, with their distance from the centre and its squ
 ),
 sqlte_events AS (  -- each row asks at its time (arrives = 0), and each label arrives when it is known (arrives = 1)
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_y AS sqlte_y,
-    r.sqlte_lift AS sqlte_lift,
-    r.sqlte_squares AS sqlte_squares,
+    r.sqlte_zip_key,
+    r.sqlte_y,
+    r.sqlte_lift,
+    r.sqlte_squares,
     r.sqlte_known AS sqlte_time,
     1 AS sqlte_arrives
   FROM sqlte_centred AS r
@@ -808,7 +810,7 @@ sqlte_events AS (  -- each row asks at its time (arrives = 0), and each label ar
 ),
 sqlte_cells AS (  -- what arrives for all rows at each time, and whether a row asks then
   SELECT
-    r.sqlte_time AS sqlte_time,
+    r.sqlte_time,
     CAST(COUNT_BIG(r.sqlte_y) AS FLOAT) AS cell_n,
     COALESCE(SUM(r.sqlte_squares), 0) AS cell_squares,
     COALESCE(SUM(r.sqlte_lift), 0) AS cell_lift,
@@ -819,8 +821,8 @@ sqlte_cells AS (  -- what arrives for all rows at each time, and whether a row a
 ),
 sqlte_running AS (  -- the sums of all rows over earlier times, equal times never see each other
   SELECT
-    c.sqlte_time AS sqlte_time,
-    c.asked AS asked,
+    c.sqlte_time,
+    c.asked,
     COALESCE(SUM(c.cell_n) OVER (
       ORDER BY c.sqlte_time ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
     ), 0) AS visible_n,
@@ -835,15 +837,15 @@ sqlte_running AS (  -- the sums of all rows over earlier times, equal times neve
 sqlte_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
     c.sqlte_time AS sqlte_time,
-    c.visible_n AS visible_n,
-    c.visible_squares AS visible_squares,
-    c.visible_lift AS visible_lift
+    c.visible_n,
+    c.visible_squares,
+    c.visible_lift
   FROM sqlte_running AS c
   WHERE c.asked = 1
 ),
 sqlte_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    c.sqlte_time AS sqlte_time,
+    c.sqlte_time,
     CASE
       WHEN c.visible_squares * (1 - 1e-14)
         > COALESCE(POWER(c.visible_lift, 2) / NULLIF(c.visible_n, 0), 0)
@@ -855,8 +857,8 @@ sqlte_priors AS (  -- what all categories share: the figures of all visible rows
 ),
 sqlte_zip_cells AS (  -- what arrives for each category at each time, and whether a row asks then
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_time AS sqlte_time,
+    r.sqlte_zip_key,
+    r.sqlte_time,
     CAST(COUNT_BIG(r.sqlte_y) AS FLOAT) AS cell_n,
     COALESCE(SUM(r.sqlte_lift), 0) AS cell_lift,
     COALESCE(SUM(r.sqlte_squares), 0) AS cell_squares,
@@ -868,11 +870,11 @@ sqlte_zip_cells AS (  -- what arrives for each category at each time, and whethe
 sqlte_zip_hl5d_blocks AS (
   -- time in blocks of 64 half-lives: each cell stands in its block, and again before the start of the next
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.cell_n AS cell_n,
-    c.cell_lift AS cell_lift,
-    c.cell_squares AS cell_squares,
-    c.sqlte_time AS sqlte_time,
+    c.sqlte_zip_key,
+    c.cell_n,
+    c.cell_lift,
+    c.cell_squares,
+    c.sqlte_time,
     CAST(FLOOR(
         CAST(c.sqlte_time AS FLOAT)
         / 27648000000000 /* 64 times 5d */) AS BIGINT) + k.side AS time_block,
@@ -890,9 +892,9 @@ sqlte_zip_hl5d_growth AS (  -- a weight that doubles with each half-life since t
 ),
 sqlte_zip_hl5d_running AS (  -- the sums over earlier times, each halved for every half-life since
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_time AS sqlte_time,
-    c.asked AS asked,
+    c.sqlte_zip_key,
+    c.sqlte_time,
+    c.asked,
     COALESCE(SUM(c.growth * c.cell_n) OVER (
       PARTITION BY c.sqlte_zip_key, c.time_block
       ORDER BY c.sqlte_time ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
@@ -909,11 +911,11 @@ sqlte_zip_hl5d_running AS (  -- the sums over earlier times, each halved for eve
 ),
 sqlte_zip_hl5d_visible AS (  -- the visible sums at the times that rows ask at
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
+    c.sqlte_zip_key,
     c.sqlte_time AS sqlte_time,
-    c.visible_n AS visible_n,
-    c.visible_lift AS visible_lift,
-    c.visible_squares AS visible_squares
+    c.visible_n,
+    c.visible_lift,
+    c.visible_squares
   FROM sqlte_zip_hl5d_running AS c
   WHERE c.asked = 1
 )
@@ -1021,7 +1023,7 @@ sqlte_centred AS (  -- the rows, with their distance from the centre and its squ
 ),
 sqlte_cells AS (  -- the sums of all rows in each fold
   SELECT
-    r.sqlte_fold AS sqlte_fold,
+    r.sqlte_fold,
     CAST(COALESCE(SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END), 0) AS FLOAT) AS cell_n,
     COALESCE(SUM(r.sqlte_weight * r.sqlte_y), 0) AS cell_sum,
     CAST(COALESCE(SUM(CASE WHEN r.sqlte_y <> 0 AND r.sqlte_y <> 1 THEN 1 ELSE 0 END), 0) AS FLOAT) AS cell_invalid
@@ -1030,7 +1032,7 @@ sqlte_cells AS (  -- the sums of all rows in each fold
 ),
 sqlte_visible AS (  -- the sums of all rows over the other folds
   SELECT
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_fold,
     SUM(c.cell_n) OVER () - c.cell_n AS visible_n,
     SUM(c.cell_sum) OVER () - c.cell_sum AS visible_sum,
     SUM(c.cell_invalid) OVER () - c.cell_invalid AS visible_invalid
@@ -1038,7 +1040,7 @@ sqlte_visible AS (  -- the sums of all rows over the other folds
 ),
 sqlte_priors AS (  -- what all categories share: the figures of all visible rows
   SELECT
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_fold,
     c.visible_sum / NULLIF(c.visible_n, 0) AS prior_mean,
     c.visible_n AS total_n,
     c.visible_sum AS total_sum,
@@ -1047,8 +1049,8 @@ sqlte_priors AS (  -- what all categories share: the figures of all visible rows
 ),
 sqlte_zip_cells AS (  -- the sums of each category in each fold
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
-    r.sqlte_fold AS sqlte_fold,
+    r.sqlte_zip_key,
+    r.sqlte_fold,
     CAST(COALESCE(SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END), 0) AS FLOAT) AS cell_n,
     COALESCE(SUM(r.sqlte_weight * r.sqlte_y), 0) AS cell_sum,
     COALESCE(SUM(r.sqlte_lift), 0) AS cell_lift,
@@ -1058,8 +1060,8 @@ sqlte_zip_cells AS (  -- the sums of each category in each fold
 ),
 sqlte_zip_visible AS (  -- the sums of each category over the other folds
   SELECT
-    c.sqlte_zip_key AS sqlte_zip_key,
-    c.sqlte_fold AS sqlte_fold,
+    c.sqlte_zip_key,
+    c.sqlte_fold,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_n AS visible_n,
     SUM(c.cell_n) OVER (PARTITION BY c.sqlte_zip_key) AS all_n,
     SUM(c.cell_sum) OVER (PARTITION BY c.sqlte_zip_key) - c.cell_sum AS visible_sum,
@@ -1249,8 +1251,140 @@ FROM sqlte_zip_te_losses AS c
 GROUP BY c.feature, c.candidate, c.m;
 
 -- update
--- sqlte: the sums behind zip_te, for each batch and category
-WITH sqlte_inputs AS (  -- what the settings read
+SET XACT_ABORT ON; BEGIN TRANSACTION;
+
+UPDATE [model_zip_te] WITH (TABLOCKX) SET sqlte_n = 0 WHERE sqlte_count = 0;
+
+-- sqlte: a check of settings. It fails, or inserts nothing
+INSERT INTO [model_zip_te]
+SELECT *
+FROM (SELECT TOP 1 * FROM [model_zip_te] AS m) AS c
+WHERE CASE
+  WHEN (
+  SELECT CASE
+    WHEN COUNT_BIG(*) = 0 THEN 0
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set target %' THEN 1 END) = 1
+    THEN CAST(N'sqlte: target: the stored sums were made with another target; use that, or make new sums'
+      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set positive %' THEN 1 END) = 1
+    THEN CAST(N'sqlte: positive: the stored sums were made with another positive; use that, or make new sums'
+      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set classes %' THEN 1 END) = 1
+    THEN CAST(N'sqlte: classes: the stored sums were made with another classes; use that, or make new sums'
+      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set weight %' THEN 1 END) = 1
+    THEN CAST(N'sqlte: weight: the stored sums were made with another weight; use that, or make new sums'
+      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set trials %' THEN 1 END) = 1
+    THEN CAST(N'sqlte: trials: the stored sums were made with another trials; use that, or make new sums'
+      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set train_where %' THEN 1 END) = 1
+    THEN CAST(N'sqlte: train_where: the stored sums were made with another train_where; use that, or make new sums'
+      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set time %' THEN 1 END) = 1
+    THEN CAST(N'sqlte: time: the stored sums were made with another time; use that, or make new sums'
+      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set columns %' THEN 1 END) = 1
+    THEN CAST(N'sqlte: columns: the stored sums were made with another columns; use that, or make new sums'
+      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set bins %' THEN 1 END) = 1
+    THEN CAST(N'sqlte: bins: the stored sums were made with another bins; use that, or make new sums'
+      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    ELSE 1
+  END
+  FROM (
+  SELECT m.sqlte_batch AS found FROM [model_zip_te] AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
+    N'sqlte: set target = spend',
+    N'sqlte: set positive off',
+    N'sqlte: set classes off',
+    N'sqlte: set weight = w',
+    N'sqlte: set trials off',
+    N'sqlte: set train_where = month <= 9',
+    N'sqlte: set time off',
+    N'sqlte: set columns = zip',
+    N'sqlte: set bins off'
+  )
+  ) AS g
+    ) = 1
+  THEN CAST(N'sqlte: settings: the stored sums record one that this sqlte does not know; upgrade it'
+      + CASE WHEN c.sqlte_batch IS NULL THEN '' ELSE ' ' END AS INTEGER)
+  ELSE 0
+END = 1;
+
+-- sqlte: a check of features. It fails, or inserts nothing
+INSERT INTO [model_zip_te]
+SELECT *
+FROM (SELECT TOP 1 * FROM [model_zip_te] AS m) AS c
+WHERE CASE
+  WHEN (
+  SELECT CASE
+    WHEN COUNT_BIG(*) = 0 THEN 0
+    ELSE 1
+  END
+  FROM (
+  SELECT m.sqlte_batch AS found FROM [model_zip_te] AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: keeps %'
+    AND m.sqlte_batch <> N'sqlte: keeps n, s, squares'
+  ) AS g
+    ) = 1
+  THEN CAST(N'sqlte: features: model_zip_te keeps other sums; add to it with the features, methods and smoothing that made it, or make new sums'
+      + CASE WHEN c.sqlte_batch IS NULL THEN '' ELSE ' ' END AS INTEGER)
+  ELSE 0
+END = 1;
+
+-- sqlte: a check of zip_te. It fails, or inserts nothing
+INSERT INTO [model_zip_te]
+SELECT *
+FROM (SELECT TOP 1 * FROM [model_zip_te] AS m) AS c
+WHERE CASE
+  WHEN (
+  SELECT CASE
+    WHEN COUNT_BIG(*) = 0 THEN 0
+    ELSE 1
+  END
+  FROM (
+  SELECT '' AS found
+  FROM (SELECT MAX(CASE WHEN t.[zip] IS NOT NULL THEN
+      CASE WHEN CAST(t.[zip] AS VARBINARY(MAX)) IN (CAST(CAST(t.[zip] AS VARCHAR(MAX)) AS
+      VARBINARY(MAX)),
+      CAST(CAST(t.[zip] AS NVARCHAR(MAX)) AS VARBINARY(MAX))) THEN 'text'
+      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%[0-9]e[+-]%' THEN 'float'
+      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%:%' THEN 'timestamp'
+      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '____-__-__' THEN 'date' ELSE 'number' END
+    END) AS kind_1 FROM [new_events] AS t) AS a
+  CROSS JOIN (SELECT MAX(CASE WHEN t.[zip] IS NOT NULL THEN
+      CASE WHEN CAST(t.[zip] AS VARBINARY(MAX)) IN (CAST(CAST(t.[zip] AS VARCHAR(MAX)) AS
+      VARBINARY(MAX)),
+      CAST(CAST(t.[zip] AS NVARCHAR(MAX)) AS VARBINARY(MAX))) THEN 'text'
+      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%[0-9]e[+-]%' THEN 'float'
+      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%:%' THEN 'timestamp'
+      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '____-__-__' THEN 'date' ELSE 'number' END
+    END) AS kind_1 FROM [model_zip_te] AS t) AS s
+  WHERE a.kind_1 <> s.kind_1
+  ) AS g
+    ) = 1
+  THEN CAST(N'sqlte: zip_te: a category differs in type from the stored one; cast it to that'
+      + CASE WHEN c.sqlte_batch IS NULL THEN '' ELSE ' ' END AS INTEGER)
+  ELSE 0
+END = 1;
+
+-- sqlte: the batch of sums behind zip_te
+WITH sqlte_notes AS (  -- what the table records beside its sums
+  SELECT CAST(CAST(s.note AS NVARCHAR(255)) COLLATE Latin1_General_100_BIN2_UTF8 AS VARCHAR(1020)) AS sqlte_batch, CAST(s.newest AS FLOAT) AS newest
+  FROM (SELECT v.note AS note, v.newest AS newest
+  FROM (VALUES
+    (N'sqlte: set target = spend', 0),
+    (N'sqlte: set positive off', 0),
+    (N'sqlte: set classes off', 0),
+    (N'sqlte: set weight = w', 0),
+    (N'sqlte: set trials off', 0),
+    (N'sqlte: set train_where = month <= 9', 0),
+    (N'sqlte: set time off', 0),
+    (N'sqlte: set columns = zip', 0),
+    (N'sqlte: set bins off', 0),
+    (N'sqlte: keeps n, s, squares', 0)
+  ) AS v(note, newest)) AS s
+),
+sqlte_inputs AS (  -- what the settings read
   SELECT
     t.[zip] AS sqlte_zip_key,
     t.[spend] AS input_target,
@@ -1312,10 +1446,85 @@ sqlte_zip_te_sums AS (
       '.', ' ')), ' ', '.')
       ELSE CONVERT(NVARCHAR(MAX), r.sqlte_zip_key, 126) END COLLATE Latin1_General_100_BIN2_UTF8 + N'=', N''),
     r.sqlte_zip_key
+),
+sqlte_contents AS (  -- the sums, and the notes as rows that count 0
+  SELECT
+    c.sqlte_batch AS sqlte_batch,
+    c.[zip] AS [zip],
+    c.sqlte_count AS sqlte_count,
+    c.sqlte_n AS sqlte_n,
+    c.sqlte_s AS sqlte_s,
+    c.sqlte_within AS sqlte_within
+  FROM sqlte_zip_te_sums AS c
+  UNION ALL
+  SELECT
+    n.sqlte_batch AS sqlte_batch,
+    k.[zip] AS [zip],
+    CAST(0 AS BIGINT) AS sqlte_count,
+    CAST(0 AS FLOAT) AS sqlte_n,
+    n.newest AS sqlte_s,
+    CAST(0 AS FLOAT) AS sqlte_within
+  FROM sqlte_notes AS n
+  LEFT JOIN (SELECT TOP 1 m.[zip] FROM [model_zip_te] AS m) AS k ON 1 = 1
+  WHERE (n.sqlte_batch COLLATE Latin1_General_100_BIN2_UTF8 + N'=') NOT IN (
+    SELECT (m.sqlte_batch COLLATE Latin1_General_100_BIN2_UTF8 + N'=') FROM [model_zip_te] AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: %'
+  )
 )
 INSERT INTO [model_zip_te]
 SELECT *
-FROM sqlte_zip_te_sums AS c;
+FROM sqlte_contents AS c
+WHERE (SELECT COALESCE(SUM(m.sqlte_count), 0) FROM [model_zip_te] AS m WHERE (m.sqlte_batch COLLATE Latin1_General_100_BIN2_UTF8 + N'=') = (N'day 2' COLLATE Latin1_General_100_BIN2_UTF8 + N'=')) = 0;
+
+-- sqlte: a check of zip_te. It fails, or inserts nothing
+INSERT INTO [model_zip_te]
+SELECT *
+FROM (SELECT TOP 1 * FROM [model_zip_te] AS m) AS c
+WHERE CASE
+  WHEN (
+  SELECT CASE
+    WHEN COUNT_BIG(*) = 0 THEN 0
+    ELSE 1
+  END
+  FROM (
+  SELECT '' AS found
+  FROM (
+    SELECT COUNT_BIG(*) AS arrived, COUNT_BIG(s.kept) AS kept
+    FROM (SELECT COALESCE(CASE WHEN CAST(t.[zip] AS VARBINARY(MAX)) IN (CAST(CAST(t.[zip] AS VARCHAR(MAX)) AS
+      VARBINARY(MAX)),
+      CAST(CAST(t.[zip] AS NVARCHAR(MAX)) AS VARBINARY(MAX))) THEN CONVERT(NVARCHAR(MAX),
+      t.[zip], 126)
+      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%[0-9]e[+-]%' THEN CONVERT(NVARCHAR(MAX),
+      t.[zip], 126)
+      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%.%0' AND CONVERT(NVARCHAR(MAX), t.[zip],
+      126) NOT LIKE '%:%'
+      THEN REPLACE(RTRIM(REPLACE(REPLACE(RTRIM(REPLACE(CONVERT(NVARCHAR(MAX), t.[zip], 126), '0', ' ')), ' ', '0'),
+      '.', ' ')), ' ', '.')
+      ELSE CONVERT(NVARCHAR(MAX), t.[zip], 126) END COLLATE Latin1_General_100_BIN2_UTF8 + N'=', N'') AS key_1 FROM [new_events] AS t) AS a
+    LEFT JOIN (
+      SELECT DISTINCT COALESCE(CASE WHEN CAST(m.[zip] AS VARBINARY(MAX)) IN (CAST(CAST(m.[zip] AS VARCHAR(MAX)) AS
+      VARBINARY(MAX)),
+      CAST(CAST(m.[zip] AS NVARCHAR(MAX)) AS VARBINARY(MAX))) THEN CONVERT(NVARCHAR(MAX),
+      m.[zip], 126)
+      WHEN CONVERT(NVARCHAR(MAX), m.[zip], 126) LIKE '%[0-9]e[+-]%' THEN CONVERT(NVARCHAR(MAX),
+      m.[zip], 126)
+      WHEN CONVERT(NVARCHAR(MAX), m.[zip], 126) LIKE '%.%0' AND CONVERT(NVARCHAR(MAX), m.[zip],
+      126) NOT LIKE '%:%'
+      THEN REPLACE(RTRIM(REPLACE(REPLACE(RTRIM(REPLACE(CONVERT(NVARCHAR(MAX), m.[zip], 126), '0', ' ')), ' ', '0'),
+      '.', ' ')), ' ', '.')
+      ELSE CONVERT(NVARCHAR(MAX), m.[zip], 126) END COLLATE Latin1_General_100_BIN2_UTF8 + N'=', N'') AS key_1, 1 AS kept
+      FROM [model_zip_te] AS m
+      WHERE m.sqlte_count > 0 AND (m.sqlte_batch COLLATE Latin1_General_100_BIN2_UTF8 + N'=') = (N'day 2' COLLATE Latin1_General_100_BIN2_UTF8 + N'=')
+    ) AS s ON a.key_1 = s.key_1
+  ) AS c
+  WHERE c.kept < c.arrived AND c.arrived = (SELECT COALESCE(SUM(m.sqlte_count), 0) FROM [model_zip_te] AS m WHERE (m.sqlte_batch COLLATE Latin1_General_100_BIN2_UTF8 + N'=') = (N'day 2' COLLATE Latin1_General_100_BIN2_UTF8 + N'='))
+  ) AS g
+    ) = 1
+  THEN CAST(N'sqlte: zip_te: a column of model_zip_te is too narrow for a category, or other rows have this batch name; widen it'
+      + CASE WHEN c.sqlte_batch IS NULL THEN '' ELSE ' ' END AS INTEGER)
+  ELSE 0
+END = 1;
+
+COMMIT;
 
 -- apply
 -- sqlte: new rows with their encodings, from all training rows
@@ -1330,7 +1539,8 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
       CAST(CAST(t.[zip] AS NVARCHAR(MAX)) AS VARBINARY(MAX))) THEN 'text'
       WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%[0-9]e[+-]%' THEN 'float'
       WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%:%' THEN 'timestamp'
-      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '____-__-__' THEN 'date' ELSE 'number' END END) AS sqlte_zip_key
+      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '____-__-__' THEN 'date' ELSE 'number' END
+    END) AS sqlte_zip_key
     FROM [new_events] AS t
   ) AS s
   CROSS JOIN (
@@ -1341,7 +1551,8 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
       CAST(CAST(t.[zip] AS NVARCHAR(MAX)) AS VARBINARY(MAX))) THEN 'text'
       WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%[0-9]e[+-]%' THEN 'float'
       WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '%:%' THEN 'timestamp'
-      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '____-__-__' THEN 'date' ELSE 'number' END END) AS sqlte_zip_key
+      WHEN CONVERT(NVARCHAR(MAX), t.[zip], 126) LIKE '____-__-__' THEN 'date' ELSE 'number' END
+    END) AS sqlte_zip_key
     FROM [model_zip_te] AS t
   ) AS k1
 ),
@@ -1358,9 +1569,9 @@ sqlte_zip_te_stored AS (  -- the stored sums: n is the training weight, s the su
       THEN REPLACE(RTRIM(REPLACE(REPLACE(RTRIM(REPLACE(CONVERT(NVARCHAR(MAX), t.[zip], 126), '0', ' ')), ' ', '0'),
       '.', ' ')), ' ', '.')
       ELSE CONVERT(NVARCHAR(MAX), t.[zip], 126) END COLLATE Latin1_General_100_BIN2_UTF8 + N'=', N'') AS sqlte_zip_key,
-    t.sqlte_n AS sqlte_n,
-    t.sqlte_s AS sqlte_s,
-    t.sqlte_within AS sqlte_within
+    t.sqlte_n,
+    t.sqlte_s,
+    t.sqlte_within
   FROM [model_zip_te] AS t
 ),
 sqlte_zip_te_centre AS (  -- a value near the targets, to take squares about, it cancels out
@@ -1394,7 +1605,7 @@ sqlte_zip_te_priors AS (  -- what all categories share: the figures of all visib
 ),
 sqlte_zip_visible AS (  -- the sums of each category
   SELECT
-    r.sqlte_zip_key AS sqlte_zip_key,
+    r.sqlte_zip_key,
     SUM(r.sqlte_n) AS visible_n,
     SUM(r.sqlte_s) AS visible_sum,
     SUM(r.sqlte_lift) AS visible_lift,
@@ -1466,6 +1677,57 @@ LEFT JOIN sqlte_zip_smoothing AS v1
       '.', ' ')), ' ', '.')
       ELSE CONVERT(NVARCHAR(MAX), t.[zip], 126) END COLLATE Latin1_General_100_BIN2_UTF8 + N'=', N'')
 WHERE CASE
+    WHEN (
+  SELECT CASE
+    WHEN COUNT_BIG(*) = 0 THEN 0
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set target %' THEN 1 END) = 1
+    THEN CAST(N'sqlte: target: the stored sums were made with another target; use that, or make new sums'
+      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set positive %' THEN 1 END) = 1
+    THEN CAST(N'sqlte: positive: the stored sums were made with another positive; use that, or make new sums'
+      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set classes %' THEN 1 END) = 1
+    THEN CAST(N'sqlte: classes: the stored sums were made with another classes; use that, or make new sums'
+      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set weight %' THEN 1 END) = 1
+    THEN CAST(N'sqlte: weight: the stored sums were made with another weight; use that, or make new sums'
+      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set trials %' THEN 1 END) = 1
+    THEN CAST(N'sqlte: trials: the stored sums were made with another trials; use that, or make new sums'
+      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set train_where %' THEN 1 END) = 1
+    THEN CAST(N'sqlte: train_where: the stored sums were made with another train_where; use that, or make new sums'
+      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set time %' THEN 1 END) = 1
+    THEN CAST(N'sqlte: time: the stored sums were made with another time; use that, or make new sums'
+      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set columns %' THEN 1 END) = 1
+    THEN CAST(N'sqlte: columns: the stored sums were made with another columns; use that, or make new sums'
+      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set bins %' THEN 1 END) = 1
+    THEN CAST(N'sqlte: bins: the stored sums were made with another bins; use that, or make new sums'
+      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    ELSE 1
+  END
+  FROM (
+  SELECT m.sqlte_batch AS found FROM [model_zip_te] AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
+    N'sqlte: set target = spend',
+    N'sqlte: set positive off',
+    N'sqlte: set classes off',
+    N'sqlte: set weight = w',
+    N'sqlte: set trials off',
+    N'sqlte: set train_where = month <= 9',
+    N'sqlte: set time off',
+    N'sqlte: set columns = zip',
+    N'sqlte: set bins off'
+  )
+  ) AS g
+    ) = 1
+    THEN CAST(N'sqlte: settings: the stored sums record one that this sqlte does not know; upgrade it'
+      + CASE WHEN t.[zip] IS NULL THEN '' ELSE ' ' END AS INTEGER)
+    ELSE 1
+  END = 1
+  AND CASE
     WHEN (SELECT k.differ FROM sqlte_kinds AS k) = 1
     THEN CAST(N'sqlte: a category or the time differs in type between the inputs, so cast it to one'
       + CASE WHEN t.[zip] IS NULL THEN '' ELSE ' ' END AS INTEGER)

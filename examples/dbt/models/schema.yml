@@ -21,4 +21,4 @@ models:
       - name: tailnum_te
         data_tests: [not_null]
   - name: tailnum_sums
-    description: Each day's sums. A run adds only the days that are new or that have gained rows.
+    description: Each day's sums. A run sums every day again.

@@ -66,9 +66,16 @@
 
 {#- What must be equal, or NULL, on both sides. -#}
 {% macro kinds_of(p, name, sql) %}
-  {% set kinds = [{'name': name, 'sql': 'MAX(CASE WHEN ' ~ sql ~ ' IS NOT NULL THEN\n      ' ~ p.d.kind.format(sql) ~ ' END)'}] %}
+  {% set kinds = [{'name': name, 'sql': sqlte.kind_of(p, sql)}] %}
   {% if p.d.rounding %}
     {% do kinds.append({'name': name ~ '_rounding', 'sql': 'MAX(' ~ p.d.rounding.format(sql) ~ ')'}) %}
   {% endif %}
   {{ return(kinds) }}
 {% endmacro %}
+
+
+{% macro kind_of(p, sql) -%}
+  MAX(CASE WHEN {{ sql }} IS NOT NULL THEN
+      {{ p.d.kind.format(sql) }}
+    END)
+{%- endmacro %}

@@ -1,4 +1,4 @@
-{#- `fit` and `update`: a group's mergeable sums, in the layout of docs/models.md. Over stored sums, the same query merges
+{#- `fit` and `update`: a group's mergeable sums, in the layout of docs/stores.md. Over stored sums, the same query merges
     their batches into one or, with `p.batch_column`, keeps them apart. -#}
 
 {#- The sums of the plan's one group. -#}
