@@ -28,6 +28,7 @@ from sqlte.sql import expressions
 from sqlte.sql.dialects import Dialect
 
 _ADDED = "memory.main.sqlte_added"
+_WRITING_BYTES = 400_000_000
 
 
 class FileSource(LocalSource):
@@ -178,7 +179,11 @@ class FileSource(LocalSource):
         return self._passing().table(self._queried(query))
 
     def write_extended(self, query: Callable[[dict[str, Any]], str], path: str, counted: Sequence[str]) -> list[int]:
-        self._passing().write(self._queried(query), path)
+        added = self._queried(query)
+        limit = duck.memory_limit(self.connection)
+        if self.file.memory_limit and limit < float("inf"):  # the batches being written are outside DuckDB's buffers
+            self.connection.execute(f"SET memory_limit = '{limit - min(limit / 3, _WRITING_BYTES):.0f}B'")
+        self._passing().write(added, path)
         counts = ", ".join(f"COUNT(*) FILTER ({condition})" for condition in counted)
         return list(self.rows(f"SELECT {counts} FROM {_ADDED}")[0])
 
