@@ -20,6 +20,7 @@ from sqlte.sql.render import rendered
 
 _FEW_FEATURES = 2  # on few rows, one query for these is planned sooner than the steps here
 _STACKED_ROWS = 250_000  # up to which planning a query costs more than running it
+_HELD_CELLS = 2_000_000  # up to which all columns are read at once
 _WORKING_BYTES = 50  # for each row and core: a column as text with its dictionary, or a part's sums
 
 Feature = dict[str, Any]  # of a plan
@@ -97,14 +98,19 @@ def _started(binding: Binding, plan: Plan, command: str, features: list[Feature]
     source = cast(LocalSource, binding.source)  # no other can hold its rows
     used = {identity(column): column for feature in features for column in feature["levels"][-1]}
     narrowed = {"features": features, "columns": list(used.values()), "d": plan["d"] | {"same": "{0} = {1}"}}
+    if binding.summary.rows * len(plan["columns"]) <= _HELD_CELLS:
+        source.hold([_category(plan, column) for column in plan["columns"]])
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         numbering = {identity(column): pool.submit(numbered, source, plan, column) for column in plan["columns"]}
         yield _Run(source, plan, rendered("coded", plan | narrowed | {"wanted": command}), numbering)
 
 
 def numbered(source: LocalSource, plan: Plan, column: dict[str, Any]) -> Codes:
-    sql = macros.category(plan, column, column["sql"]) if column["bins"] else column["sql"]
-    return codes.numbered(source.array(sql))
+    return codes.numbered(source.array(_category(plan, column)))
+
+
+def _category(plan: Plan, column: dict[str, Any]) -> str:
+    return str(macros.category(plan, column, column["sql"]) if column["bins"] else column["sql"])
 
 
 class _Run:

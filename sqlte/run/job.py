@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from sqlte import atomic
 from sqlte.errors import Error, shown
 from sqlte.inputs import as_file, is_table
-from sqlte.run import coded, duck, findings, output
+from sqlte.run import coded, duck, findings, output, wide
 from sqlte.run.binding import Binding, Summary, wanted_columns
 from sqlte.run.database import Database
 from sqlte.run.progress import watcher
@@ -93,11 +93,12 @@ def _in_memory(binding: Binding, query: plan.Plan, counting: bool = False) -> pa
     """The outputs of `encode` in the order of the rows, if an executor that works in memory suits it."""
     if coded.suits(binding):
         return coded.encode(binding, query, counting)
-    if binding.spec.holdout != "time":
-        return None
-    from sqlte.run import swept  # NumPy takes a while to import
+    if binding.spec.holdout == "time":
+        from sqlte.run import swept  # NumPy takes a while to import
 
-    return swept.encode(binding, query) if swept.suits(binding, query) else None
+        if swept.suits(binding, query):
+            return swept.encode(binding, query)
+    return wide.encode(binding, counting) if wide.suits(binding) else None
 
 
 def _sorted(source: Source, macro: str, sql: str) -> str:

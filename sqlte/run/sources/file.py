@@ -44,7 +44,8 @@ class FileSource(LocalSource):
             if isinstance(error, duckdb.InterruptException | duckdb.OutOfMemoryException):
                 raise
             raise Error(f"cannot read it: {duck.reason(error)}", self.title) from None
-        self.columns, self.types, self.ordered = described.columns, {}, contents.ordered
+        self.columns, self.ordered = described.columns, contents.ordered
+        self.types, self.arrays = {}, {}
         self._scanned = dict(zip(self.columns, map(str, described.types), strict=True))
         self._sql = {name: contents.value(name, self.declare(name, kind)) for name, kind in self._scanned.items()}
         self.types |= {self._sql[name]: "VARCHAR" for name in contents.untyped if name in self._sql}

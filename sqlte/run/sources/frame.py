@@ -86,12 +86,8 @@ class FrameSource(LocalSource):
             return self._starts[name], self.kind(self._starts[name], column.place)
         return super().read_as(column, wanted, labels)
 
-    def array(self, sql: str) -> Any:
-        if sql in self.arrays:
-            return self.arrays[sql]
-        with self.connection.cursor() as cursor:
-            cursor.register(self.relation, self._table)
-            return cursor.sql(f"SELECT {sql} FROM {self.relation} AS t").to_arrow_table().column(0)
+    def _cursor(self) -> duck.Connection:
+        return self.connection.cursor().register(self.relation, self._table)
 
     def everything(self) -> list[tuple[str, str]]:
         self._register(list(range(len(self.columns))), lenient=True)

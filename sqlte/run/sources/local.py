@@ -37,6 +37,7 @@ class LocalSource(Source):
     connection: duck.Connection
     row: str
     types: dict[str, str]  # DuckDB's type for each column's SQL
+    arrays: dict[str, Any]  # the columns that are at hand as Arrow data, by their SQL
 
     def fetch(self, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
         rows = self.connection.execute(sql).fetchall()
@@ -104,7 +105,20 @@ class LocalSource(Source):
     def can_hold(self, row_bytes: int) -> bool:
         return True
 
+    def hold(self, columns: Sequence[str]) -> None:
+        """Read these for `array` in one query, since planning one takes longer the wider the input is."""
+        if missing := [sql for sql in columns if sql not in self.arrays]:
+            selected = ", ".join(f"{sql} AS c{position}" for position, sql in enumerate(missing))
+            table = self.arrow(f"SELECT {selected} FROM {self.relation} AS t")
+            self.arrays |= dict(zip(missing, table.columns, strict=True))
+
     def array(self, sql: str) -> Any:
         """The value for each row, in their order. Several threads may ask at once."""
-        with self.connection.cursor() as cursor:
+        if sql in self.arrays:
+            return self.arrays[sql]
+        with self._cursor() as cursor:
             return cursor.sql(f"SELECT {sql} FROM {self.relation} AS t").to_arrow_table().column(0)
+
+    def _cursor(self) -> duck.Connection:
+        """Another connection that sees the relation."""
+        return self.connection.cursor()
