@@ -116,6 +116,7 @@ PYTHON = {
 COMMAND_LINES = {
     "encode": ["encode train.parquet {} -o out.parquet"],
     "mapping": ["mapping train.parquet {} -o out.parquet"],
+    "apply": ["apply new.parquet --train train.parquet {} -o out.parquet"],
     "tune": ["tune train.parquet {} --grid 1 -o out.parquet"],
     "fit": ["fit train.parquet {} -o model.duckdb", "apply new.parquet --model model.duckdb -o out.parquet"],
     "encode in SQL": ["sql encode train {}"],

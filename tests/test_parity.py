@@ -237,9 +237,9 @@ def test_what_duckdb_cannot_run_is_said_to_be_unchecked(sqlite):
 
 def test_expressions_and_leaks_on_every_engine(engine):
     settings = KEYED | {
-        "target": {"expr": "amount > 0"},
+        "target": {"expr": "clicks > 2"},
         "features": [{"expr": "dayofweek(zoned)", "name": "a"}, {"expr": "date_trunc('day', moment)", "name": "b"}],
-        "weight": {"expr": "round(small / 3) + if(amount > 1, 1, 0)"},
+        "weight": {"expr": "round(small / 3) + if(clicks > 4, 1, 0)"},
         "train_where": "label <> 'yes' OR day < DATE '2024-03-09'",
         "key_type": "integer",
     }

@@ -11,12 +11,13 @@ import pyarrow as pa
 from sqlte.errors import Error, shown
 from sqlte.parity import raw
 from sqlte.parity.report import WORST, Report
-from sqlte.run import job
+from sqlte.run import duck
 from sqlte.run.sources.base import Source
 from sqlte.spec import Column
 from sqlte.sql import expressions
+from sqlte.sql.dialects import DUCKDB
 
-_CLOSE = 1e-6  # drivers hand over a 4-byte float as the decimal that it prints as
+_CLOSE = 1e-5  # an engine may compute in 4-byte floats, and hand over six digits
 
 
 def check(report: Report, source: Source, columns: list[Column]) -> None:
@@ -29,11 +30,7 @@ def check(report: Report, source: Source, columns: list[Column]) -> None:
 
 def _check(report: Report, source: Source, column: Column) -> None:
     title = f"{column.place}: {shown(column.expr)}"
-    names = list(dict.fromkeys(source.find(name, column.place) for name in expressions.names_in(column)))
-    selected = [_value(source, column), *(raw.fetchable(source, source.stored(name), column.place) for name in names)]
-    listed = ", ".join(f"{sql} AS sqlte_{i}" for i, sql in enumerate(selected))
-    got, *fetched = source.columns_of(f"SELECT {listed} FROM {source.relation} AS t")
-    inputs = dict(zip(names, fetched, strict=True))
+    got, inputs = _fetched(source, column)
     try:
         wrong = _differences(source, column, inputs, got)
     except Error as error:
@@ -49,11 +46,26 @@ def _check(report: Report, source: Source, column: Column) -> None:
     report.problems.append("\n".join(lines))
 
 
-def _value(source: Source, column: Column) -> str:
-    sql = source.translated(column)
-    if column.place == "train_where":
-        return f"CASE WHEN {sql} THEN 1 ELSE 0 END"
-    return raw.fetchable(source, sql, column.place)
+def _fetched(source: Source, column: Column) -> tuple[list[Any], dict[str, list[Any]]]:
+    """The engine's values of the expression, and of each column in it."""
+    place = column.place
+    names = list(dict.fromkeys(source.find(name, place) for name in expressions.names_in(column)))
+    fractional = [name for name in names if source.kind(source.stored(name), place) == "float"]
+    value = source.translated(column)
+    selected = [_as_bit(value) if place == "train_where" else raw.fetchable(source, value, place)]
+    selected += [raw.fetchable(source, source.stored(name), place) for name in names]
+    selected += [source.dialect.double.format(source.stored(name)) for name in fractional]
+    listed = ", ".join(f"{sql} AS sqlte_{i}" for i, sql in enumerate(selected))
+    got, *columns = source.columns_of(f"SELECT {listed} FROM {source.relation} AS t")
+    inputs = dict(zip(names, columns, strict=False))
+    for name, doubles in zip(fractional, columns[len(names) :], strict=True):
+        if float in set(map(type, inputs[name])):  # not a decimal. Drivers cut a 4-byte float to six digits or so
+            inputs[name] = doubles
+    return got, inputs
+
+
+def _as_bit(condition: str) -> str:
+    return f"CASE WHEN {condition} THEN 1 ELSE 0 END"
 
 
 def _differences(source: Source, column: Column, inputs: dict[str, list[Any]], got: list[Any]) -> dict[int, Any]:
@@ -67,12 +79,14 @@ def _differences(source: Source, column: Column, inputs: dict[str, list[Any]], g
 
 
 def _compared(column: Column, arrays: dict[str, pa.Array], got: list[Any]) -> dict[int, Any]:
-    table = pa.table(arrays or {"": pa.nulls(len(got))})
-    with job.opened(table, dict.fromkeys(arrays, column.place)) as local:
-        [values] = local.arrow(
-            f"SELECT {_value(local, column)} FROM {local.relation} AS t ORDER BY {local.row}"
-        ).columns
-    wanted = values.to_pylist()
+    """The columns are not read as a frame's are, since in a table NaN is not NULL."""
+    table = pa.table({**arrays, "sqlte_row": pa.arange(0, len(got))})
+    sql = expressions.expression(DUCKDB.name, column, lambda node: f"t.{duck.name(node.name)}")
+    with duck.session() as connection:
+        connection.register("sqlte_fetched", table)
+        selected = _as_bit(sql) if column.place == "train_where" else sql
+        result = connection.sql(f"SELECT {selected} FROM sqlte_fetched AS t ORDER BY t.sqlte_row").to_arrow_table()
+    wanted = result.column(0).to_pylist()
     if column.place == "target":  # a label that is not finite is no label
         got, wanted = ([None if _is_unbounded(y) else y for y in each] for each in (got, wanted))
     return {row: b for row, (a, b) in enumerate(zip(got, wanted, strict=True)) if a != b and not _same(a, b)}
@@ -88,8 +102,8 @@ def _same(got: Any, wanted: Any) -> bool:
         return bool(_instant(got) == _instant(wanted))
     if not all(isinstance(value, int | float | Decimal) for value in (got, wanted)):
         return False
-    if got != got or wanted != wanted:
-        return bool(got != got and wanted != wanted)
+    if _is_unbounded(got) or _is_unbounded(wanted):
+        return str(got) == str(wanted)
     is_whole = got % 1 == 0 and wanted % 1 == 0 and abs(wanted) < 2**53
     return not is_whole and math.isclose(got, wanted, rel_tol=_CLOSE)
 
