@@ -67,6 +67,12 @@ class Rows:
     def times(self) -> tuple[list[Any], list[Any]]:
         return reference.times(self.spec, self.data)
 
+    def held_out(self) -> dict[str, list[float | None]]:
+        """The reference's encodings. It is handed the folds, which take long to hash."""
+        if self.spec.holdout != "kfold":
+            return reference.encode(self.spec, self.data)
+        return reference.encode(replace(self.spec, fold=Column("fold")), self.data | {"fold": self.folds})
+
     def spec_over(self, columns: dict[str, Column]) -> Spec:
         """The user's settings, with another column for each of `settings`."""
         spec = self.binding.spec
@@ -117,6 +123,8 @@ class Rows:
         kinds = set(map(type, values))
         if kinds & {list, dict, bytearray}:
             return [value if value is None else repr(value) for value in values]
+        if str in kinds:  # one object for each text is quicker to find than many equal ones
+            return list(map(dict[Any, Any]().setdefault, values, values))
         if float not in kinds:
             return values
         nan = None if name in plan.ROLES or self.settings[name].bins else "NaN"

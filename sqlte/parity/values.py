@@ -48,7 +48,7 @@ def methods(spec: Spec) -> list[str]:
 def check_queries(report: Report, rows: Rows) -> None:
     """`encode`; with `time` also `apply`, which gives these rows the same values; and the mapping."""
     binding, spec = rows.binding, rows.spec
-    held_out = reference.encode(spec, rows.data)
+    held_out = rows.held_out()
     _compare(report, "encode", rows, *_result(rows, "encode", binding.plan()), held_out)
     if spec.time and not spec.as_of:
         query = binding.plan(scored_time=binding.roles["time"])
@@ -67,7 +67,7 @@ def check_queries(report: Report, rows: Rows) -> None:
 def check_table(report: Report, rows: Rows, built: Source) -> None:
     outputs = [built.stored(built.find(name, "encoded")) for name in rows.binding.spec.outputs()]
     result = _fetched(rows, f"SELECT {rows.selected(outputs)} FROM {built.relation} AS t")
-    _compare(report, "encode", rows, *result, reference.encode(rows.spec, rows.data))
+    _compare(report, "encode", rows, *result, rows.held_out())
 
 
 def _fixed_time(rows: Rows) -> Any:

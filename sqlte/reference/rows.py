@@ -35,7 +35,7 @@ def text_hash(key: object, seed: int) -> int:
 
 def folds(spec: Spec, data: Data) -> list[int | None]:
     if spec.fold:
-        return [present(fold) for fold in data[spec.fold.name]]
+        return list(_values(spec.fold, data[spec.fold.name]))
     if not spec.key:
         return [integer_hash(row, spec.seed) % spec.folds for row in range(len(data[spec.target.name]))]
     hashed = integer_hash if spec.key_type == "integer" else text_hash
