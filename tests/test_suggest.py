@@ -324,18 +324,16 @@ def test_a_scorecard_and_a_time_on_a_connection():
 
 
 def test_every_engine_chooses_as_a_frame_does(engine, monkeypatch):
+    """A sampled scorecard with keys that repeat takes nearly every kind of summary, in few queries."""
     monkeypatch.setattr(sample, "ROWS", 160)
     rng = np.random.default_rng(0)
-    size, kind = rng.integers(12, size=200), rng.choice(np.array(["a", "A", None]), 200)
-    y = (rng.random(200) < 0.05 + 0.45 * (kind == "a") + 0.45 * (size > 5)).astype(int)
-    columns = {"id": ("integer", range(200)), "kind": ("text", kind), "size": ("integer", size), "y": ("integer", y)}
-    columns = {name: (type_name, np.array(values).tolist()) for name, (type_name, values) in columns.items()}
-    table, frame = engine.load(columns), pa.table({name: values for name, (_, values) in columns.items()})
-    for settings in ({"columns": ["kind"], "smoothing": 5}, {"columns": ["size"], "method": "woe"}):
-        settings |= {"target": "y", "key": "id", "key_type": "integer"}
-        there, here = sqlte.suggest(table, **engine.on, **settings), sqlte.suggest(frame, **settings)
-        assert there.to_yaml() == here.to_yaml()
-        assert [each.label for each in there.ranking.chosen[0].bins] == [b.label for b in here.ranking.chosen[0].bins]
+    size = rng.integers(4, size=200)
+    columns = {"user": np.arange(200) // 2, "size": size, "y": (rng.random(200) < 0.05 + 0.25 * size) * 1}
+    table = engine.load({name: ("integer", values.tolist()) for name, values in columns.items()})
+    settings = {"target": "y", "method": "woe", "key": "user", "key_type": "integer"}
+    there, here = sqlte.suggest(table, **engine.on, **settings), sqlte.suggest(pa.table(columns), **settings)
+    assert there.to_yaml() == here.to_yaml()
+    assert [each.label for each in there.ranking.chosen[0].bins] == ["< 1", "[1, 2)", "[2, 3)", ">= 3"]
 
 
 def test_the_command_writes_a_spec_that_encodes_and_a_report(sqlte_cli, tmp_path):

@@ -11,6 +11,7 @@ from sqlte.suggesting.candidate import Candidate
 from sqlte.suggesting.products import Factor, Product, Products
 
 _ROUNDING = 1e-9  # the share of a term's sum of squares that may be left when other terms explain all of it
+_DIGITS = 10  # of a gain, so that rounding error breaks no tie
 _TINY = 1e-20  # a term's mean square, when it holds nothing but rounding error
 
 
@@ -72,11 +73,20 @@ class Fit:
                 yield from (term + other for term in terms for other in (y, *others, *terms))
                 others += terms * together
 
+    @property
+    def _total(self) -> float:
+        """The squared error of a constant."""
+        outcomes = enumerate(self.products.sample.outcomes)
+        return sum(self.products[_outcome(position) * 2] + outcome.within for position, outcome in outcomes) or 1
+
+    @property
+    def gain(self) -> float:
+        return round(sum(axis.outcome**2 for axes in self.axes for axis in axes[1:]) / self._total, _DIGITS)
+
     def trial(self, candidate: Candidate) -> Trial:
-        gained, total, evidence = 0.0, 0.0, 0.0
+        gained, evidence = 0.0, 0.0
         for position, (before, after) in enumerate(zip(self.axes, self.plus(candidate).axes, strict=True)):
             y, added = _outcome(position), after[len(before) :]
-            total += self.products[y + y] + self.products.sample.outcomes[position].within
             # A held-out value that falls as the target rises reflects the row's own fold, and says nothing of new rows.
             if not added or (candidate.method in ("mean", "woe") and added[0].outcome < 0):
                 continue
@@ -86,7 +96,7 @@ class Fit:
             if explained:
                 rows = self.products.sample.rows / self._unevenness(candidate, position)
                 evidence = max(evidence, rows * explained / left - 2 * (len(added) - 1))
-        return Trial(round(gained / total, 10) if total else 0.0, evidence)  # rounded, so that ties are ties
+        return Trial(round(gained / self._total, _DIGITS), evidence)
 
     def _spread_terms(self, candidate: Candidate, position: int) -> list[Product]:
         y = _outcome(position)

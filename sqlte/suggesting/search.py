@@ -204,9 +204,12 @@ class Search:
         return candidate not in self.gains
 
     def _trim(self) -> None:
-        """Choose again among the chosen, so that a late round's best is not cut for an early round's worst."""
+        """Keep those that explain most together, so that a late round's best is not cut for an early round's worst."""
         self.say(f"Keeping the best {self.most} of {len(self.gains)} features")
-        pool = list(self.gains)
+        pool, best = list(self.gains), self.empty
         self.fit.measure(pool, together=True)
+        for _ in range(self.most):
+            best = max((best.plus(each) for each in pool if each not in best.chosen), key=lambda fit: fit.gain)
         self.fit, self.gains = self.empty, {}
-        self._pick(pool, self.most, _LEAST_EVIDENCE)
+        for candidate in filter(best.chosen.__contains__, pool):
+            self._pick([candidate], 1, 0)
