@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import combinations, product
 from statistics import NormalDist
 
+from sqlte.spec import values
 from sqlte.suggesting import scales
 from sqlte.suggesting.candidate import Candidate, Horizon, Part
 from sqlte.suggesting.columns import Field
@@ -19,6 +20,7 @@ _BANDED = 5  # of those, numbers that are also tried in bands
 _PAIRS, _TRIPLES = 12, 8  # kept at most
 _EXTENSIONS = 60  # candidates in a round of triples
 _CONTENDERS = 30  # candidates that are compared with each other, beyond the fit
+_SETTLING = 1 / 20  # the longest window or half-life of a count, as a share of the rows' span
 _SCORECARD_BINS = (5, 10)
 _FINE_BINS = 50  # to see a leak that a scorecard's few bins would blur
 
@@ -36,6 +38,7 @@ class Search:
         self.method = sample.defaults.get("method", "mean")
         self.empty = self.fit = Fit.constant(Products(sample))
         self.levels = sample.levels()
+        self.span = self._span() if sample.spec.time else 0.0
         self.horizons = horizons or self._horizons()
         self.gains: dict[Candidate, float] = {}
         self.alone: dict[Field, tuple[Candidate, float]] = {}
@@ -55,14 +58,17 @@ class Search:
         if len(self.gains) > self.most:
             self._trim()
 
+    def _span(self) -> float:
+        """From the early rows to the late ones, whatever a few stray times say."""
+        times = list(self.sample.percentiles("sample_moment").values())
+        return times[-1] - times[min(1, len(times) - 1)]
+
     def _horizons(self) -> list[Horizon | None]:
         """With a time, lengths that suit the span of the rows. None stands for all of history."""
         spec = self.sample.spec
         if not spec.time or self.method == "woe":
             return [None]
-        times = list(self.sample.percentiles("sample_moment").values())
-        span = times[-1] - times[min(1, len(times) - 1)]
-        lengths = scales.lengths(span, self.sample.temporal, spec.step.amount if spec.step else None)
+        lengths = scales.lengths(self.span, self.sample.temporal, spec.step.amount if spec.step else None)
         return [None, *product(("half_life", "window"), lengths)]
 
     def _rank(self) -> list[Candidate]:
@@ -140,20 +146,24 @@ class Search:
         return [Part(field, width) for field, width in zip(numbers, widths, strict=True) if width]
 
     def _best_horizons(self) -> list[Horizon | None]:
-        """The first horizon, and the two that have gained most."""
+        """The first horizon, and the three that have gained most."""
         gains: dict[Horizon | None, float] = {}
         for candidate, gain in self.gains.items():
             gains[candidate.horizon] = gains.get(candidate.horizon, 0) + gain
         gains.pop(self.horizons[0], None)
-        return [self.horizons[0], *sorted(gains, key=lambda horizon: -gains[horizon])[:2]]
+        return [self.horizons[0], *sorted(gains, key=lambda horizon: -gains[horizon])[:3]]
 
     def _companions(self) -> list[Candidate]:
         means = list(self.gains)
         columns = [self.alone[field][0] for field in self.shortlist]
         counts = [replace(each, method="count") for each in (*means, *columns)]
-        if self.sample.spec.time:  # a count of all history only grows, so new rows would be unlike any training row
-            counts = [each for each in counts if each.horizon]
+        if self.sample.spec.time:
+            counts = [each for each in counts if self._settles(each.horizon)]
         return counts + [replace(each, method="std") for each in means if not self.sample.binary]
+
+    def _settles(self, horizon: Horizon | None) -> bool:
+        """Whether a count stops growing early on. Otherwise it tells the time, and new rows are unlike the old."""
+        return horizon is not None and values.duration(horizon[1], horizon[0]).amount <= self.span * _SETTLING
 
     def _bar(self, candidates: int, risk: float) -> float:
         """The evidence that the best of so many noise features passes only at that risk."""
