@@ -213,3 +213,26 @@ def test_features_that_share_a_query_keep_their_own_values(labels, stacked_rows,
     monkeypatch.setattr("sqlte.run.sources.file.FileSource.can_hold", lambda *_: False)
     assert encoder.encode(tmp_path / "in.csv").write(tmp_path / "spilled.parquet") == summary
     assert_close(pl.read_parquet(tmp_path / "spilled.parquet").to_arrow(), wanted)
+
+
+@pytest.mark.parametrize("holdout", [{"holdout": "loo"}, {"time": "t", "delay": 0, "step": 2}], ids=["loo", "time"])
+def test_features_taken_a_few_at_a_time_give_the_same(holdout, tmp_path, monkeypatch):
+    data = {name: [row * row * (i + 1) % 11 % (3 + i) or None for row in range(24)] for i, name in enumerate("abc")}
+    frame = pl.DataFrame(data | {"y": DATA["y"], "t": range(24)})
+    features = ["a", {"columns": "b", "parents": ["a"]}, ["c", "a"], {"columns": "a", "method": "std"}]
+    encoder = sqlte.Encoder("y", features, **holdout)
+    model, path = encoder.fit(frame[:6]), tmp_path / "in.csv"
+    frame[6:].write_csv(path)
+
+    def results():
+        summaries = [encoder.encode(path).write(tmp_path / "out.csv"), model.write(path, tmp_path / "out.csv")]
+        frames = [encoder.encode(frame).run(), model.apply(frame[6:]), model.apply(frame[:0])]
+        frames += [encoder.apply(frame[6:], train=frame[:6]).run(), pl.read_csv(tmp_path / "out.csv")]
+        return summaries, frames
+
+    summaries, frames = results()
+    monkeypatch.setattr("sqlte.run.wide._GROUPS", 2)
+    new_summaries, new_frames = results()
+    assert new_summaries == summaries
+    for new, old in zip(new_frames, frames, strict=True):
+        pd.testing.assert_frame_equal(new.to_pandas(), old.to_pandas())

@@ -82,23 +82,25 @@ def result(binding: Binding, macro: str, query: plan.Plan) -> Any:
     source = binding.source
     if macro == "tune" and coded.suits(binding):
         return source.native(coded.tune(binding, query))
-    if macro == "encode" and (added := _in_memory(binding, query)) is not None:
+    if (added := _in_memory(binding, macro, query)) is not None:
         return source.beside(added)
     if macro in ("encode", "apply"):
         return source.extended(lambda extra: render(macro, query | extra))
     return source.result(_sorted(source, macro, render(macro, query)))
 
 
-def _in_memory(binding: Binding, query: plan.Plan, counting: bool = False) -> pa.Table | None:
-    """The outputs of `encode` in the order of the rows, if an executor that works in memory suits it."""
-    if coded.suits(binding):
+def _in_memory(binding: Binding, macro: str, query: plan.Plan, counting: bool = False) -> pa.Table | None:
+    """The outputs of `encode` or `apply` in the order of the rows, if an executor that works in memory suits it."""
+    if macro == "encode" and coded.suits(binding):
         return coded.encode(binding, query, counting)
-    if binding.spec.holdout == "time":
+    if macro == "encode" and binding.spec.holdout == "time":
         from sqlte.run import swept  # NumPy takes a while to import
 
         if swept.suits(binding, query):
             return swept.encode(binding, query)
-    return wide.encode(binding, counting) if wide.suits(binding) else None
+    if macro in ("encode", "apply") and wide.suits(binding):
+        return wide.outputs(binding, macro, query, counting)
+    return None
 
 
 def _sorted(source: Source, macro: str, sql: str) -> str:
@@ -122,14 +124,14 @@ def check_destination(data: Any, path: str | os.PathLike[str], *others: Any) -> 
 
 def write(binding: Binding, macro: str, query: plan.Plan, path: str | os.PathLike[str]) -> Summary:
     source, summary, spec = binding.source, binding.summary, binding.spec
-    added = _in_memory(binding, query, counting=True) if macro == "encode" else None
+    added = _in_memory(binding, macro, query, counting=True)
     if macro != "apply" and not summary.categories:
         findings.count_categories(binding)
     if macro == "encode":
         findings.note_no_signal(binding)
     if added is not None:
         gaps = [added[spec.outputs(feature)[0]].is_null() for feature in spec.features]
-        summary.without_value = pc.sum(reduce(pc.or_, gaps)).as_py()
+        summary.rows, summary.without_value = len(added), pc.sum(reduce(pc.or_, gaps)).as_py() or 0
         source.write_beside(added, os.fspath(path))
         return summary
     if macro not in ("encode", "apply"):
