@@ -56,3 +56,9 @@ def test_the_summary_says_when_auto_gives_only_the_prior(sqlte_cli):
     Path("rows.csv").write_text("telling,silent,y\n" + rows)
     shown = sqlte_cli("encode rows.csv --target y --feature telling --feature silent --smoothing auto").stderr
     assert shown.endswith("do not differ: silent_te\n")
+
+
+def test_a_four_byte_float_is_binned_as_the_decimal_that_it_prints_as(engine):
+    table = engine.load({"x": ("real", [0.69, 0.7, 0.71]), "y": ("integer", [0, 1, 1])})
+    sql = sqlte.Encoder("y", [{"columns": "x", "bins": [0.7]}]).mapping(table).sql(engine.dialect)
+    assert sorted(row[:2] for row in engine.rows(sql)) == [("< 0.7", 1), (">= 0.7", 2)]

@@ -82,6 +82,8 @@ class Dialect:
     padded: bool = False  # whether = ignores trailing spaces, so that two spellings need an end marker
 
     # Numbers.
+    # A number as the double of the decimal that it prints as, where a 4-byte float would be widened by its bits.
+    printed: str = ""
     finite: str = "{1} BETWEEN -1e308 AND 1e308"  # {0} is the column, {1} the column as a double
     count: str = "COUNT"
     ln: str = "LN"

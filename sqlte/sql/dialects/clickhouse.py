@@ -40,6 +40,7 @@ CLICKHOUSE = Dialect(
     spelled_number=lines("if(match({0},", NUMBER + "), toFloat64OrNull({0}), NULL)"),
     floor_div=lines("(toInt64(intDiv({0}, {1}))", "- (toInt64(intDiv({0}, {1})) * {1} > {0}))"),
     whole="toInt64({0})",
+    printed="CAST(toString({0}) AS Nullable(Float64))",
     sha256=lines(
         "toInt64(reinterpretAsUInt32(reverse(substring(SHA256(concat('{1}:',",
         _SPELLING + ")), 1, 4))))",

@@ -28,6 +28,7 @@ DUCKDB = Dialect(
     ),
     spelling=_SPELLING,
     spelled_number=lines("IF(REGEXP_MATCHES({0},", NUMBER + "), TRY_CAST({0} AS DOUBLE), NULL)"),
+    printed="CAST(REPLACE_TYPE({0}, NULL::FLOAT, NULL::TEXT) AS DOUBLE)",
     floor_div=lines("CAST(({0} - (({0}) % {1} + {1}) % {1})", "// {1} AS BIGINT)"),  # / goes through a double
     sha256=lines("CAST('0x' || SUBSTR(SHA256('{1}:' ||", _SPELLING + "), 1, 8) AS BIGINT)"),
     microseconds="EPOCH_US({0})",

@@ -47,6 +47,7 @@ MYSQL = Dialect(
     short_text="CAST({0} AS CHAR(255) CHARACTER SET utf8mb4)",
     boolean="CAST({0} AS SIGNED)",
     timestamp="CAST({0} AS DATETIME(6))",
+    printed=lines("CAST(CASE WHEN CONCAT({0}) + 0e0 = {0} + 0e0 THEN {0} ELSE", _DECIMAL + " END AS DOUBLE)"),
     flag="CAST({0} AS SIGNED)",
     concat="CONCAT({0}, {1})",
     key=f"UNHEX(SHA2({_SPELLING}, 256))",  # MariaDB can neither index nor partition long text

@@ -95,7 +95,12 @@
   {% if not column.bins %}
     {{ return(sql) }}
   {% endif %}
-  {% set value, edges = p.d.double.format(sql), column.bins %}
+  {% set edges, rounded = column.bins, [] %}
+  {#- A 4-byte float holds any other edge exactly, so its digits and its bits fall on the same side. -#}
+  {% for edge in edges if (edge | abs) * 1.0 > 100000.0 or (edge * 16) % 1 != 0 %}
+    {% do rounded.append(edge) %}
+  {% endfor %}
+  {% set value = (p.d.printed if rounded and p.d.printed else p.d.double).format(sql) %}
   {% set bin -%}
     CASE
       WHEN {{ value }} < {{ sqlte.number(p.d, edges[0]) }} THEN '< {{ sqlte.number_text(edges[0]) }}'
