@@ -89,7 +89,6 @@ def script(macro: str, plan: Plan, dialect: Dialect, columns: Sequence[str] = ()
 
 def _making(dialect: Dialect, table: Table, form: str) -> list[str]:
     columns = ", ".join(table.joined_by[-_INDEXED:])
-    index = dialect.inline_index.format(columns) if columns else ""
-    create = macros.in_form(vars(dialect), form, table.name + index, table.steps, table.select)
+    create = macros.in_form(vars(dialect), form, table.name, table.steps, table.select)
     after = [dialect.after_stage.format(table=table.name, columns=columns)] if columns and dialect.after_stage else []
     return [f"-- {table.comment}\n{create}", *after]

@@ -151,7 +151,6 @@ class Dialect:
     temporary_schema: bool = False  # whether it needs a schema all the same
     reopens: bool = True  # whether one statement may mention such a table twice
     drop_temporary: str = "DROP TABLE IF EXISTS {0}"
-    inline_index: str = ""  # on the columns {0}, after a new table's name
     after_stage: str = ""  # for a {table} that is joined by its {columns}: gathers statistics, or makes an index
 
     # Limits.
