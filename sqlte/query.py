@@ -63,7 +63,8 @@ class Query:
             raise Error("create needs the connection to create the table on; for a file, use write", "connection")
         with Database(connection, dialect) as database, self._bound(database, None) as (binding, query):
             if staged is None:
-                staged = database.dialect.prefers_stages and self.macro != "mapping"
+                # A mapping has nothing to join back, and an update could come between two readings of stored sums.
+                staged = database.dialect.prefers_stages and self.macro != "mapping" and not query.get("tables")
 
             def build(into: str) -> None:
                 if staged:

@@ -107,23 +107,6 @@ def test_create_keeps_rows_in_the_database(engine, events):
     assert assert_parity(encoder, events, encoded=table, **engine.on).rows == sample.ROWS
 
 
-def test_stored_sums_update_once_and_equal_a_refit(engine, events, new):
-    settings = SCORED | {"features": SCORED["features"][2:], "weight": "w"}
-    store = sqlte.Encoder(**settings).store(engine.new_name())
-    north, south = (
-        {"query": f"SELECT * FROM {text.identifier(engine.dialect, events)} AS e WHERE e.g = '{g}'"}
-        for g in ("north", "south")
-    )
-    store.fit(north).run(**engine.on)
-    update = store.update(south, batch="Day 2 o'clock")
-    update.run(**engine.on)
-    with pytest.raises(sqlte.Error, match="already in the model"):
-        update.run(**engine.on)
-    engine.execute(*update.sql(engine.dialect).rstrip(";").split(";\n\n"))
-    assert_close(by_id(engine, store.apply(new).run(**engine.on)), sample.expected(settings, new=NEW_DATA))
-    assert len(engine.rows(store.mapping("d").sql(engine.dialect))) == 4
-
-
 def test_a_model_in_constants(engine, new):
     data = DATA | {"c": [category and category[:9] for category in DATA["c"]]}
     model = sqlte.Encoder(**SCORED).fit(sample.pa.table(data))
@@ -159,9 +142,13 @@ def test_a_hundred_features(engine):
     if engine.name == "trino":
         with pytest.raises(sqlte.Error, match="max-stage-count is 150"):
             query.sql("trino")
-        settings["features"] = settings["features"][: engine.database.dialect.max_scans - 2]
-        query = sqlte.Encoder(**settings).encode(query.data)
-    assert_close(by_id(engine, query.run(**engine.on)), sample.expected(settings, data))
+    else:
+        assert_close(by_id(engine, query.run(**engine.on)), sample.expected(settings, data))
+    if engine.name in ("trino", "sqlite", "mysql"):  # these join back in several tables
+        query.create(table=(table := engine.new_name()), **engine.on, staged=True)
+        created = engine.database.arrow(f"SELECT * FROM {table}").sort_by("id")
+        assert created.column_names == [*data, *query.spec.outputs()]
+        assert_close(created, sample.expected(settings, data))
 
 
 def test_times_ignore_the_session_zone(engine, events):

@@ -3,6 +3,8 @@
 import re
 
 import pytest
+import sqlglot
+from sqlglot import exp
 
 import sqlte
 
@@ -10,7 +12,7 @@ EXPLAIN = {"sqlite": "EXPLAIN QUERY PLAN", "mysql": "EXPLAIN FORMAT=TREE", "mari
 # For each engine: what a lookup by equal keys looks like, and what must not be there.
 JOINS = {
     "duckdb": (r"(?i)hash.join", r"(?i)nested.loop|blockwise"),
-    "postgres": (r"(Hash|Merge) (Left|Right) Join", r"Nested Loop Left"),
+    "postgres": (r"Hash (Left|Right) Join", r"Nested Loop Left|Merge (Left|Right) Join"),
     "sqlite": (r"SEARCH v\d USING AUTOMATIC", r"SCAN v\d|SCAN [co]\n.* SCAN [co]\n"),
     "mysql": (r"lookup on v\d using <auto_key\d> \([^\n]*_key = ", r"Left hash join \(no condition"),
     "mariadb": (r"<derived\d+> ref key", r"PRIMARY <derived\d+> ALL"),
@@ -45,3 +47,29 @@ def test_lookups_join_on_equal_keys(engine, many, holdout):
         passing = ("Project", "Filter", "Sort", "Exchange")
         operators = " ".join(name for name in re.findall(r"\+- (\w+)", shown) if name not in passing)
         assert set(re.findall(r"Window (?!Window)(\w+)", operators)) - {"ReusedExchange"} == {"HashAggregate"}, shown
+
+
+def mentions(sql, dialect):
+    """How often the query reads `events`, with each step written out wherever it is named."""
+    tree, counts = sqlglot.parse_one(sql, read=dialect), {"events": 1}
+    steps = tree.find(exp.With).pop()
+    for name, query in [*((step.alias, step.this) for step in steps.expressions), ("", tree)]:
+        counts[name] = sum(counts.get(table.name, 0) for table in query.find_all(exp.Table))
+    return counts[""]
+
+
+@pytest.mark.parametrize("dialect", ["bigquery", "trino", "clickhouse"])
+@pytest.mark.parametrize(
+    ("settings", "most"),
+    [
+        ({"key": "id"}, 12),
+        ({"holdout": "loo", "method": "woe"}, 12),
+        ({"time": "at", "delay": "1h"}, 13),
+        ({"key": "id", "smoothing": "auto"}, 24),
+        ({"time": "at", "delay": "1h", "window": "7d"}, 24),
+    ],
+    ids=str,
+)
+def test_ten_features_read_the_input_few_times(dialect, settings, most):
+    sql = sqlte.Encoder("y", list("abcdefghij"), **settings).encode("events").sql(dialect)
+    assert 11 <= mentions(sql, dialect) <= most

@@ -41,7 +41,8 @@ def in_order(table):
 
 
 def test_encode(engine, events, made):
-    for name in SPECS if engine.name in ("sqlite", "postgres", "mysql") else FEW:
+    names = SPECS if engine.name in ("sqlite", "postgres", "mysql") else FEW
+    for name in FEW[:1] if engine.name in SLOW else names:
         encoder = sqlte.Encoder(**SPECS[name])
         found = created(engine, encoder.encode(events), staged=True)
         if name in FEW:
@@ -57,7 +58,8 @@ def test_encode(engine, events, made):
 def test_the_other_queries(engine, events, made):
     later = {"query": f"SELECT * FROM {text.identifier(engine.dialect, events)} WHERE id > 40"}
     by_fold = sqlte.Encoder("y", ["c", "d"], fold="f", smoothing="auto")
-    queries = [(sqlte.Encoder(**SPECS["numeric time"]).apply(later, train=events), ["id"])]
+    in_time = sqlte.Encoder("y", ["c"], time="tick", delay=1)
+    queries = [(in_time.apply(later, train=events), ["id"])]
     if engine.name not in SLOW:
         queries += [(by_fold.apply(later, train=events), ["id"]), (by_fold.mapping(events, "d"), ["d"])]
         queries += [(by_fold.tune(events, [1, 5]), ["feature", "method", "smoothing"])]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from sqlte.sql.dialects.base import NUMBER, TEXT_TIME, Dialect, lines
 
 _TEXT = "CAST({0} AS VARCHAR)"
-_ZONED = f"CAST({_TEXT} AS TIMESTAMP(6) WITH TIME ZONE)"
+_AT_UTC = f"CAST(CAST({_TEXT} AS TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)"
 # A float's text has an exponent, which a decimal of 38 digits takes away. Its 17 digits fit from 1e-4 to 1e18.
 _SPELLING = lines(
     "CASE WHEN TYPEOF({0}) LIKE 'decimal%'",
@@ -13,7 +13,7 @@ _SPELLING = lines(
     f"WHEN TYPEOF({{0}}) IN ('real', 'double') AND REGEXP_LIKE({_TEXT}, 'E(-[1-4]|1?[0-7]|8|9)$')",
     f"THEN REGEXP_REPLACE(CAST(CAST(CAST({_TEXT} AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR), '[.]?0*$')",
     f"WHEN TYPEOF({{0}}) = 'boolean' THEN CAST(CAST({_TEXT} = 'true' AS INTEGER) AS VARCHAR)",
-    f"WHEN TYPEOF({{0}}) LIKE 'timestamp%zone' THEN CAST({_ZONED} AT TIME ZONE 'UTC' AS VARCHAR)",
+    f"WHEN TYPEOF({{0}}) LIKE 'timestamp%zone' THEN {_AT_UTC}",
     f"WHEN TYPEOF({{0}}) LIKE 'timestamp%' THEN CAST(CAST({_TEXT} AS TIMESTAMP(12)) AS VARCHAR)",
     f"ELSE {_TEXT} END",
 )
@@ -35,6 +35,11 @@ TRINO = Dialect(
     short_text=_TEXT,
     timestamp="CAST({0} AS TIMESTAMP(6))",
     key=f"COALESCE('=' || {_SPELLING}, '')",  # IS NOT DISTINCT FROM runs as a nested loop
+    own_key=lines(
+        f"COALESCE('=' || CASE WHEN TYPEOF({{0}}) LIKE 'timestamp%zone' THEN {_AT_UTC}",
+        f"WHEN TYPEOF({{0}}) IN ('real', 'double') AND {_TEXT} = '-0E0' THEN '0E0' ELSE {_TEXT} END, '')",
+    ),
+    integer_key=f"COALESCE({_TEXT}, '')",
     same="{0} = {1}",
     kind=lines(
         "CASE WHEN REGEXP_LIKE(TYPEOF({0}), '^(varchar|char|uuid)') THEN 'text'",
