@@ -68,5 +68,5 @@ def test_text_in_a_comment_stays_text():
     name = "a\nUNION ALL SELECT 1 -- */ ${x} {{ y }} %s ';\r\u2028"
     connection = duckdb.connect().register("events", sample.pa.table({name: [1, 1], "y": ["1", name], "f": [0, 1]}))
     sql = sqlte.Encoder("y", [name], positive=name, fold="f").encode("events").sql()
-    assert re.fullmatch(r"(--[\w ,.:=()+<>-]*\n){2}", sql.partition("WITH")[0])
+    assert re.fullmatch(r"(--[\w ,.:=()+<>/-]*\n)+", sql.partition("WITH")[0])
     assert sorted(row[-1] for row in connection.sql(sql).fetchall()) == [0, 1]

@@ -1,7 +1,9 @@
 -- mapping
 -- sqlte: the value of each category, from all training rows. It is for new rows only
 --   zip_te: the mean of clicked by zip, smoothing 10
-WITH sqlte_rows AS (  -- the label, sqlte_y, is NULL where a row does not train
+-- The mean is (sum + smoothing x prior) / (n + smoothing). A category with no visible row gets the prior.
+-- A _key column is the category in an exact form: text byte for byte whatever its collation, numbers by value. NULL is one too.
+WITH sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
     t."zip" AS sqlte_zip_key,
     CASE
@@ -29,11 +31,15 @@ SELECT
 FROM sqlte_zip_visible AS c;
 
 -- encode, into a table
--- sqlte: every row with its encodings, each from the folds that the row is not in, of 5 folds hashed from id
+-- sqlte: every row with its encodings, each from the training rows of the other folds
 --   zip_te: the mean of clicked by zip, smoothing 10
 --   zip_device_te: the mean of clicked by zip and device, smoothing 10
+-- The mean is (sum + smoothing x prior) / (n + smoothing). A category with no visible row gets the prior.
+-- Folds are a hash of id with seed 42, modulo 5. A NULL goes to fold 0.
+-- Rows that do not train form fold -1, which adds nothing, and so see every fold.
+-- A _key column is the category in an exact form: text byte for byte whatever its collation, numbers by value. NULL is one too.
 CREATE TABLE "encoded" AS
-WITH sqlte_rows AS (  -- fold -1 is for rows that see every fold, the label, sqlte_y, is NULL where a row does not train
+WITH sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
     REPLACE_TYPE(REPLACE_TYPE(t."zip", NULL::TEXT, NULL::VARIANT), NULL::VARIANT, '' COLLATE C) AS sqlte_zip_key,
     REPLACE_TYPE(REPLACE_TYPE(t."device", NULL::TEXT, NULL::VARIANT), NULL::VARIANT, '' COLLATE C) AS sqlte_device_key,
@@ -165,22 +171,24 @@ LEFT JOIN sqlte_zip_device_visible AS v2
 -- woe, leave-one-out
 -- sqlte: every row with its encodings, each from all training rows but the row itself
 --   zip_woe: the Weight of Evidence of status = résilié by zip, smoothing 0.5
-WITH sqlte_rows AS (
-  -- rows with the same own_ columns leave out the same amounts, the label, sqlte_y, is NULL where a row does not train
+-- The Weight of Evidence is above 0 where positives are over-represented. A category with no visible row gets 0.
+-- Rows with the same sqlte_own_ columns leave out the same amounts. Those that do not train get a label that no other has.
+-- A _key column is the category in an exact form: text byte for byte whatever its collation, numbers by value. NULL is one too.
+WITH sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
     REPLACE_TYPE(REPLACE_TYPE(t."zip", NULL::TEXT, NULL::VARIANT), NULL::VARIANT, '' COLLATE C) AS sqlte_zip_key,
     CASE
       WHEN t."status" IS NOT NULL
-      THEN CAST(CASE REPLACE_TYPE(REPLACE_TYPE(CAST(t."status" AS VARCHAR), NULL::TEXT, NULL::VARIANT), NULL::VARIANT, '' COLLATE C)
-        WHEN REPLACE_TYPE(REPLACE_TYPE(CAST('résilié' AS VARCHAR), NULL::TEXT, NULL::VARIANT), NULL::VARIANT, '' COLLATE C) THEN 1
+      THEN CAST(CASE CAST(t."status" AS VARCHAR) COLLATE C
+        WHEN CAST('résilié' AS VARCHAR) COLLATE C THEN 1
         ELSE 0
       END AS DOUBLE)
       ELSE CAST(1e308 AS DOUBLE) * -1.5
     END AS sqlte_own_y,
     CASE
       WHEN t."status" IS NOT NULL
-      THEN CAST(CASE REPLACE_TYPE(REPLACE_TYPE(CAST(t."status" AS VARCHAR), NULL::TEXT, NULL::VARIANT), NULL::VARIANT, '' COLLATE C)
-        WHEN REPLACE_TYPE(REPLACE_TYPE(CAST('résilié' AS VARCHAR), NULL::TEXT, NULL::VARIANT), NULL::VARIANT, '' COLLATE C) THEN 1
+      THEN CAST(CASE CAST(t."status" AS VARCHAR) COLLATE C
+        WHEN CAST('résilié' AS VARCHAR) COLLATE C THEN 1
         ELSE 0
       END AS DOUBLE)
     END AS sqlte_y
@@ -246,7 +254,7 @@ sqlte_zip_visible AS (  -- the sums of each category over all rows but one of th
     ON a.sqlte_zip_key IS NOT DISTINCT FROM c.sqlte_zip_key
 ),
 sqlte_zip_across AS (
-  -- sums across the visible categories: over all rows, plus the change from hiding this kind of row
+  -- sums across the visible categories, such as their number: over all rows, plus the change from hiding this kind of row
   SELECT
     *,
     SUM(c.first_of_category * CASE WHEN c.all_n > 0 THEN 1 ELSE 0 END) OVER ()
@@ -270,8 +278,8 @@ FROM "events" AS t
 LEFT JOIN sqlte_priors AS overall
   ON overall.sqlte_own_y = CASE
       WHEN t."status" IS NOT NULL
-      THEN CAST(CASE REPLACE_TYPE(REPLACE_TYPE(CAST(t."status" AS VARCHAR), NULL::TEXT, NULL::VARIANT), NULL::VARIANT, '' COLLATE C)
-        WHEN REPLACE_TYPE(REPLACE_TYPE(CAST('résilié' AS VARCHAR), NULL::TEXT, NULL::VARIANT), NULL::VARIANT, '' COLLATE C) THEN 1
+      THEN CAST(CASE CAST(t."status" AS VARCHAR) COLLATE C
+        WHEN CAST('résilié' AS VARCHAR) COLLATE C THEN 1
         ELSE 0
       END AS DOUBLE)
       ELSE CAST(1e308 AS DOUBLE) * -1.5
@@ -283,6 +291,11 @@ LEFT JOIN sqlte_zip_across AS v1
 -- time, window, parents
 -- sqlte: every row with its encodings, each from the labels known before its shown_at
 --   zip_te: the mean of clicked by zip, shrunk towards city, smoothing 10, over the last 90d
+-- The mean is (sum + smoothing x prior) / (n + smoothing). A category with no visible row gets the prior.
+-- Equal times never see each other, and a row with no time sees nothing.
+-- A label is known at the later of shown_at and closed_at, plus 1h, and never if that is NULL.
+-- A window holds the labels known from its start up to, but not at, its end. Its prior has the same window.
+-- A _key column is the category in an exact form: text byte for byte whatever its collation, numbers by value. NULL is one too.
 WITH sqlte_inputs AS (  -- what the settings read, with times as microseconds since 1970
   SELECT
     t."zip" AS sqlte_zip_key,
@@ -292,7 +305,7 @@ WITH sqlte_inputs AS (  -- what the settings read, with times as microseconds si
     EPOCH_US(t."closed_at") AS input_known_at
   FROM "events" AS t
 ),
-sqlte_rows AS (  -- a label is known at sqlte_known, the label, sqlte_y, is NULL where a row does not train
+sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
     REPLACE_TYPE(REPLACE_TYPE(t.sqlte_zip_key, NULL::TEXT, NULL::VARIANT), NULL::VARIANT, '' COLLATE C) AS sqlte_zip_key,
     REPLACE_TYPE(REPLACE_TYPE(t.sqlte_city_key, NULL::TEXT, NULL::VARIANT), NULL::VARIANT, '' COLLATE C) AS sqlte_city_key,
@@ -527,6 +540,12 @@ LEFT JOIN sqlte_zip_city_90d_visible AS v2
 -- sqlte: new rows with their encodings, each from the labels known before its day, with times rounded down to 1d
 --   zip_count: the count of training rows by zip, with a half-life of 5d
 --   zip_std: the standard deviation of spend by zip, smoothing 10, with a half-life of 5d
+-- The count is the weight of the visible rows. Rows that see only some folds have it scaled up to all.
+-- The standard deviation has its variance shrunk towards that of all visible rows, as if by smoothing more rows.
+-- Equal times never see each other, and a row with no time sees nothing.
+-- A label is known at day, plus 1d, and never if that is NULL.
+-- A half-life halves the weight of a label from when it is known, and drops it after 64 to 128 halvings. The prior does not decay.
+-- A _key column is the category in an exact form: text byte for byte whatever its collation, numbers by value. NULL is one too.
 WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in one input and not in the other
   SELECT CASE WHEN k1.sqlte_zip_key <> s.sqlte_zip_key
     OR k1.sqlte_zip_key_rounding <> s.sqlte_zip_key_rounding THEN 1 ELSE 0 END AS differ
@@ -564,7 +583,7 @@ sqlte_inputs AS (  -- what the settings read, with times as microseconds since 1
     EPOCH_US(t."day") AS input_time
   FROM "events" AS t
 ),
-sqlte_rows AS (  -- the label, sqlte_y, is NULL where a row does not train
+sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
     REPLACE_TYPE(REPLACE_TYPE(t.sqlte_zip_key, NULL::TEXT, NULL::VARIANT), NULL::VARIANT, '' COLLATE C) AS sqlte_zip_key,
     CAST(FLOOR(
@@ -755,7 +774,7 @@ WHERE CASE
   END = 1;
 
 -- tune
--- sqlte: the loss of each smoothing as a prediction of spend, each from the folds that the row is not in, of 5 folds hashed from id
+-- sqlte: the loss of each smoothing as a prediction of spend, each from the training rows of the other folds
 WITH sqlte_inputs AS (  -- what the settings read
   SELECT
     t."zip" AS sqlte_zip_key,
@@ -765,7 +784,7 @@ WITH sqlte_inputs AS (  -- what the settings read
     CASE WHEN (t."month" <= 9) THEN 1 ELSE 0 END AS input_allowed
   FROM "events" AS t
 ),
-sqlte_rows AS (  -- fold -1 is for rows that see every fold, the label, sqlte_y, is NULL where a row does not train
+sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
     REPLACE_TYPE(REPLACE_TYPE(t.sqlte_zip_key, NULL::TEXT, NULL::VARIANT), NULL::VARIANT, '' COLLATE C) AS sqlte_zip_key,
     CASE
@@ -894,7 +913,8 @@ sqlte_zip_changes AS (  -- what hiding a fold changes across categories
   FROM sqlte_zip_visible AS c
   GROUP BY c.sqlte_fold
 ),
-sqlte_zip_across AS (  -- sums across the visible categories: over all rows, plus the change from hiding this fold
+sqlte_zip_across AS (
+  -- sums across the visible categories, such as their number: over all rows, plus the change from hiding this fold
   SELECT
     c.*,
     SUM(c.first_of_category * CASE WHEN c.all_n > 0 THEN 1 ELSE 0 END) OVER ()
@@ -1188,7 +1208,7 @@ sqlte_inputs AS (  -- what the settings read
     CASE WHEN (t."month" <= 9) THEN 1 ELSE 0 END AS input_allowed
   FROM "new_events" AS t
 ),
-sqlte_rows AS (  -- the label, sqlte_y, is NULL where a row does not train
+sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
     t.sqlte_zip_key AS sqlte_zip_key,
     CAST(t.input_weight AS DOUBLE) AS sqlte_weight,
@@ -1292,6 +1312,8 @@ COMMIT;
 -- apply
 -- sqlte: new rows with their encodings, from all training rows
 --   zip_te: the mean of spend by zip, smoothing auto
+-- The mean is (sum + smoothing x prior) / (n + smoothing). A category with no visible row gets the prior.
+-- A _key column is the category in an exact form: text byte for byte whatever its collation, numbers by value. NULL is one too.
 WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in one input and not in the other
   SELECT CASE WHEN k1.sqlte_zip_key <> s.sqlte_zip_key
     OR k1.sqlte_zip_key_rounding <> s.sqlte_zip_key_rounding THEN 1 ELSE 0 END AS differ

@@ -1,7 +1,9 @@
 -- mapping
 -- sqlte: the value of each category, from all training rows. It is for new rows only
 --   zip_te: the mean of clicked by zip, smoothing 10
-WITH sqlte_rows AS (  -- the label, sqlte_y, is NULL where a row does not train
+-- The mean is (sum + smoothing x prior) / (n + smoothing). A category with no visible row gets the prior.
+-- A _key column is the category in an exact form: text byte for byte whatever its collation, numbers by value. NULL is one too.
+WITH sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
     t."ZIP" AS sqlte_zip_key,
     CASE
@@ -29,11 +31,15 @@ SELECT
 FROM sqlte_zip_visible AS c;
 
 -- encode, into a table
--- sqlte: every row with its encodings, each from the folds that the row is not in, of 5 folds hashed from id
+-- sqlte: every row with its encodings, each from the training rows of the other folds
 --   zip_te: the mean of clicked by zip, smoothing 10
 --   zip_device_te: the mean of clicked by zip and device, smoothing 10
+-- The mean is (sum + smoothing x prior) / (n + smoothing). A category with no visible row gets the prior.
+-- Folds are a hash of id with seed 42, modulo 5. A NULL goes to fold 0.
+-- Rows that do not train form fold -1, which adds nothing, and so see every fold.
+-- A _key column is the category in an exact form: text byte for byte whatever its collation, numbers by value. NULL is one too.
 CREATE TABLE "ENCODED" AS
-WITH sqlte_rows AS (  -- fold -1 is for rows that see every fold, the label, sqlte_y, is NULL where a row does not train
+WITH sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
     TO_VARIANT(t."ZIP") AS sqlte_zip_key,
     TO_VARIANT(t."DEVICE") AS sqlte_device_key,
@@ -149,8 +155,10 @@ LEFT JOIN sqlte_zip_device_visible AS v2
 -- woe, leave-one-out
 -- sqlte: every row with its encodings, each from all training rows but the row itself
 --   zip_woe: the Weight of Evidence of status = résilié by zip, smoothing 0.5
-WITH sqlte_rows AS (
-  -- rows with the same own_ columns leave out the same amounts, the label, sqlte_y, is NULL where a row does not train
+-- The Weight of Evidence is above 0 where positives are over-represented. A category with no visible row gets 0.
+-- Rows with the same sqlte_own_ columns leave out the same amounts. Those that do not train get a label that no other has.
+-- A _key column is the category in an exact form: text byte for byte whatever its collation, numbers by value. NULL is one too.
+WITH sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
     TO_VARIANT(t."ZIP") AS sqlte_zip_key,
     CASE
@@ -220,7 +228,7 @@ sqlte_zip_visible AS (  -- the sums of each category over all rows but one of th
   FROM sqlte_zip_cells AS c
 ),
 sqlte_zip_across AS (
-  -- sums across the visible categories: over all rows, plus the change from hiding this kind of row
+  -- sums across the visible categories, such as their number: over all rows, plus the change from hiding this kind of row
   SELECT
     *,
     SUM(c.first_of_category * CASE WHEN c.all_n > 0 THEN 1 ELSE 0 END) OVER ()
@@ -257,6 +265,11 @@ LEFT JOIN sqlte_zip_across AS v1
 -- time, window, parents
 -- sqlte: every row with its encodings, each from the labels known before its shown_at
 --   zip_te: the mean of clicked by zip, shrunk towards city, smoothing 10, over the last 90d
+-- The mean is (sum + smoothing x prior) / (n + smoothing). A category with no visible row gets the prior.
+-- Equal times never see each other, and a row with no time sees nothing.
+-- A label is known at the later of shown_at and closed_at, plus 1h, and never if that is NULL.
+-- A window holds the labels known from its start up to, but not at, its end. Its prior has the same window.
+-- A _key column is the category in an exact form: text byte for byte whatever its collation, numbers by value. NULL is one too.
 WITH sqlte_inputs AS (  -- what the settings read, with times as microseconds since 1970
   SELECT
     t."ZIP" AS sqlte_zip_key,
@@ -266,7 +279,7 @@ WITH sqlte_inputs AS (  -- what the settings read, with times as microseconds si
     DATE_PART(EPOCH_MICROSECOND, DATEADD(MICROSECOND, 0, t."CLOSED_AT")) AS input_known_at
   FROM "EVENTS" AS t
 ),
-sqlte_rows AS (  -- a label is known at sqlte_known, the label, sqlte_y, is NULL where a row does not train
+sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
     TO_VARIANT(t.sqlte_zip_key) AS sqlte_zip_key,
     TO_VARIANT(t.sqlte_city_key) AS sqlte_city_key,
@@ -501,6 +514,12 @@ LEFT JOIN sqlte_zip_city_90d_visible AS v2
 -- sqlte: new rows with their encodings, each from the labels known before its day, with times rounded down to 1d
 --   zip_count: the count of training rows by zip, with a half-life of 5d
 --   zip_std: the standard deviation of spend by zip, smoothing 10, with a half-life of 5d
+-- The count is the weight of the visible rows. Rows that see only some folds have it scaled up to all.
+-- The standard deviation has its variance shrunk towards that of all visible rows, as if by smoothing more rows.
+-- Equal times never see each other, and a row with no time sees nothing.
+-- A label is known at day, plus 1d, and never if that is NULL.
+-- A half-life halves the weight of a label from when it is known, and drops it after 64 to 128 halvings. The prior does not decay.
+-- A _key column is the category in an exact form: text byte for byte whatever its collation, numbers by value. NULL is one too.
 WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in one input and not in the other
   SELECT CASE WHEN k1.sqlte_zip_key <> s.sqlte_zip_key THEN 1 ELSE 0 END AS differ
   FROM (
@@ -529,7 +548,7 @@ sqlte_inputs AS (  -- what the settings read, with times as microseconds since 1
     DATE_PART(EPOCH_MICROSECOND, DATEADD(MICROSECOND, 0, t."DAY")) AS input_time
   FROM "EVENTS" AS t
 ),
-sqlte_rows AS (  -- the label, sqlte_y, is NULL where a row does not train
+sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
     TO_VARIANT(t.sqlte_zip_key) AS sqlte_zip_key,
     CAST(FLOOR(
@@ -748,7 +767,7 @@ WHERE CASE
   END = 1;
 
 -- tune
--- sqlte: the loss of each smoothing as a prediction of spend, each from the folds that the row is not in, of 5 folds hashed from id
+-- sqlte: the loss of each smoothing as a prediction of spend, each from the training rows of the other folds
 WITH sqlte_inputs AS (  -- what the settings read
   SELECT
     t."ZIP" AS sqlte_zip_key,
@@ -758,7 +777,7 @@ WITH sqlte_inputs AS (  -- what the settings read
     CASE WHEN (t."MONTH" <= 9) THEN 1 ELSE 0 END AS input_allowed
   FROM "EVENTS" AS t
 ),
-sqlte_rows AS (  -- fold -1 is for rows that see every fold, the label, sqlte_y, is NULL where a row does not train
+sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
     TO_VARIANT(t.sqlte_zip_key) AS sqlte_zip_key,
     CASE
@@ -856,7 +875,8 @@ sqlte_zip_visible AS (  -- the sums of each category over the other folds
     CASE WHEN c.sqlte_fold = MIN(c.sqlte_fold) OVER (PARTITION BY c.sqlte_zip_key) THEN 1 ELSE 0 END AS first_of_category
   FROM sqlte_zip_cells AS c
 ),
-sqlte_zip_across AS (  -- sums across the visible categories: over all rows, plus the change from hiding this fold
+sqlte_zip_across AS (
+  -- sums across the visible categories, such as their number: over all rows, plus the change from hiding this fold
   SELECT
     *,
     SUM(c.first_of_category * CASE WHEN c.all_n > 0 THEN 1 ELSE 0 END) OVER ()
@@ -1166,7 +1186,7 @@ sqlte_inputs AS (  -- what the settings read
     CASE WHEN (t."MONTH" <= 9) THEN 1 ELSE 0 END AS input_allowed
   FROM "NEW_EVENTS" AS t
 ),
-sqlte_rows AS (  -- the label, sqlte_y, is NULL where a row does not train
+sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
     t.sqlte_zip_key AS sqlte_zip_key,
     CAST(t.input_weight AS DOUBLE) AS sqlte_weight,
@@ -1271,6 +1291,8 @@ COMMIT;
 -- apply
 -- sqlte: new rows with their encodings, from all training rows
 --   zip_te: the mean of spend by zip, smoothing auto
+-- The mean is (sum + smoothing x prior) / (n + smoothing). A category with no visible row gets the prior.
+-- A _key column is the category in an exact form: text byte for byte whatever its collation, numbers by value. NULL is one too.
 WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in one input and not in the other
   SELECT CASE WHEN k1.sqlte_zip_key <> s.sqlte_zip_key THEN 1 ELSE 0 END AS differ
   FROM (

@@ -1,7 +1,9 @@
 -- mapping
 -- sqlte: the value of each category, from all training rows. It is for new rows only
 --   zip_te: the mean of clicked by zip, smoothing 10
-WITH sqlte_rows AS (  -- the label, sqlte_y, is NULL where a row does not train
+-- The mean is (sum + smoothing x prior) / (n + smoothing). A category with no visible row gets the prior.
+-- A _key column is the category in an exact form: text byte for byte whatever its collation, numbers by value. NULL is one too.
+WITH sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
     t."zip" AS sqlte_zip_key,
     CASE
@@ -18,19 +20,10 @@ sqlte_zip_visible AS (  -- the sums of each category, with those of all rows as 
     SUM(SUM(r.sqlte_y)) OVER () / NULLIF(SUM(COUNT(r.sqlte_y)) OVER (), 0) AS prior_mean
   FROM sqlte_rows AS r
   WHERE r.sqlte_y IS NOT NULL
-  GROUP BY COALESCE('=' || CASE WHEN TYPEOF(r.sqlte_zip_key) LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(r.sqlte_zip_key AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(r.sqlte_zip_key) IN ('real', 'double') AND REGEXP_LIKE(CAST(r.sqlte_zip_key AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(r.sqlte_zip_key AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(r.sqlte_zip_key) = 'boolean' THEN CAST(CAST(CAST(r.sqlte_zip_key AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(r.sqlte_zip_key) LIKE 'timestamp%zone' THEN CAST(CAST(CAST(r.sqlte_zip_key AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(r.sqlte_zip_key) LIKE 'timestamp%' THEN CAST(CAST(CAST(r.sqlte_zip_key AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(r.sqlte_zip_key AS VARCHAR) END, ''),
+  GROUP BY COALESCE('=' || CASE WHEN TYPEOF(r.sqlte_zip_key) LIKE 'timestamp%zone' THEN
+      CAST(CAST(CAST(r.sqlte_zip_key AS VARCHAR) AS TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      WHEN TYPEOF(r.sqlte_zip_key) IN ('real', 'double') AND CAST(r.sqlte_zip_key AS VARCHAR) = '-0E0' THEN
+      '0E0' ELSE CAST(r.sqlte_zip_key AS VARCHAR) END, ''),
     r.sqlte_zip_key
 )
 SELECT
@@ -41,38 +34,24 @@ SELECT
 FROM sqlte_zip_visible AS c;
 
 -- encode, into a table
--- sqlte: every row with its encodings, each from the folds that the row is not in, of 5 folds hashed from id
+-- sqlte: every row with its encodings, each from the training rows of the other folds
 --   zip_te: the mean of clicked by zip, smoothing 10
 --   zip_device_te: the mean of clicked by zip and device, smoothing 10
+-- The mean is (sum + smoothing x prior) / (n + smoothing). A category with no visible row gets the prior.
+-- Folds are a hash of id with seed 42, modulo 5. A NULL goes to fold 0.
+-- Rows that do not train form fold -1, which adds nothing, and so see every fold.
+-- A _key column is the category in an exact form: text byte for byte whatever its collation, numbers by value. NULL is one too.
 CREATE TABLE "encoded" AS
-WITH sqlte_rows AS (  -- fold -1 is for rows that see every fold, the label, sqlte_y, is NULL where a row does not train
+WITH sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
-    COALESCE('=' || CASE WHEN TYPEOF(t."zip") LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(t."zip" AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(t."zip") IN ('real', 'double') AND REGEXP_LIKE(CAST(t."zip" AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(t."zip" AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(t."zip") = 'boolean' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(t."zip") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(t."zip") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(t."zip" AS VARCHAR) END, '') AS sqlte_zip_key,
-    COALESCE('=' || CASE WHEN TYPEOF(t."device") LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(t."device" AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(t."device") IN ('real', 'double') AND REGEXP_LIKE(CAST(t."device" AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(t."device" AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(t."device") = 'boolean' THEN CAST(CAST(CAST(t."device" AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(t."device") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t."device" AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(t."device") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."device" AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(t."device" AS VARCHAR) END, '') AS sqlte_device_key,
+    COALESCE('=' || CASE WHEN TYPEOF(t."zip") LIKE 'timestamp%zone' THEN
+      CAST(CAST(CAST(t."zip" AS VARCHAR) AS TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      WHEN TYPEOF(t."zip") IN ('real', 'double') AND CAST(t."zip" AS VARCHAR) = '-0E0' THEN
+      '0E0' ELSE CAST(t."zip" AS VARCHAR) END, '') AS sqlte_zip_key,
+    COALESCE('=' || CASE WHEN TYPEOF(t."device") LIKE 'timestamp%zone' THEN
+      CAST(CAST(CAST(t."device" AS VARCHAR) AS TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      WHEN TYPEOF(t."device") IN ('real', 'double') AND CAST(t."device" AS VARCHAR) = '-0E0' THEN
+      '0E0' ELSE CAST(t."device" AS VARCHAR) END, '') AS sqlte_device_key,
     CASE
       WHEN CAST(t."clicked" AS DOUBLE) BETWEEN -1e308 AND 1e308
       THEN COALESCE(FROM_BASE(SUBSTR(TO_HEX(SHA256(TO_UTF8('42:' ||
@@ -85,7 +64,7 @@ WITH sqlte_rows AS (  -- fold -1 is for rows that see every fold, the label, sql
       WHEN TYPEOF(t."id") = 'boolean' THEN CAST(CAST(CAST(t."id" AS VARCHAR) = 'true' AS
       INTEGER) AS VARCHAR)
       WHEN TYPEOF(t."id") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t."id" AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
       WHEN TYPEOF(t."id") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."id" AS VARCHAR) AS
       TIMESTAMP(12)) AS VARCHAR)
       ELSE CAST(t."id" AS VARCHAR) END))), 1, 8), 16) % 5, 0)
@@ -180,135 +159,53 @@ LEFT JOIN sqlte_priors AS overall
       WHEN TYPEOF(t."id") = 'boolean' THEN CAST(CAST(CAST(t."id" AS VARCHAR) = 'true' AS
       INTEGER) AS VARCHAR)
       WHEN TYPEOF(t."id") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t."id" AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
       WHEN TYPEOF(t."id") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."id" AS VARCHAR) AS
       TIMESTAMP(12)) AS VARCHAR)
       ELSE CAST(t."id" AS VARCHAR) END))), 1, 8), 16) % 5, 0)
       ELSE -1
     END
 LEFT JOIN sqlte_zip_visible AS v1
-  ON v1.sqlte_zip_key = COALESCE('=' || CASE WHEN TYPEOF(t."zip") LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(t."zip" AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(t."zip") IN ('real', 'double') AND REGEXP_LIKE(CAST(t."zip" AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(t."zip" AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(t."zip") = 'boolean' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(t."zip") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(t."zip") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(t."zip" AS VARCHAR) END, '')
+  ON v1.sqlte_zip_key = COALESCE('=' || CASE WHEN TYPEOF(t."zip") LIKE 'timestamp%zone' THEN
+      CAST(CAST(CAST(t."zip" AS VARCHAR) AS TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      WHEN TYPEOF(t."zip") IN ('real', 'double') AND CAST(t."zip" AS VARCHAR) = '-0E0' THEN
+      '0E0' ELSE CAST(t."zip" AS VARCHAR) END, '')
   AND v1.sqlte_fold = overall.sqlte_fold
 LEFT JOIN sqlte_zip_device_visible AS v2
-  ON v2.sqlte_zip_key = COALESCE('=' || CASE WHEN TYPEOF(t."zip") LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(t."zip" AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(t."zip") IN ('real', 'double') AND REGEXP_LIKE(CAST(t."zip" AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(t."zip" AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(t."zip") = 'boolean' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(t."zip") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(t."zip") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(t."zip" AS VARCHAR) END, '')
-  AND v2.sqlte_device_key = COALESCE('=' || CASE WHEN TYPEOF(t."device") LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(t."device" AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(t."device") IN ('real', 'double') AND REGEXP_LIKE(CAST(t."device" AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(t."device" AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(t."device") = 'boolean' THEN CAST(CAST(CAST(t."device" AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(t."device") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t."device" AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(t."device") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."device" AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(t."device" AS VARCHAR) END, '')
+  ON v2.sqlte_zip_key = COALESCE('=' || CASE WHEN TYPEOF(t."zip") LIKE 'timestamp%zone' THEN
+      CAST(CAST(CAST(t."zip" AS VARCHAR) AS TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      WHEN TYPEOF(t."zip") IN ('real', 'double') AND CAST(t."zip" AS VARCHAR) = '-0E0' THEN
+      '0E0' ELSE CAST(t."zip" AS VARCHAR) END, '')
+  AND v2.sqlte_device_key = COALESCE('=' || CASE WHEN TYPEOF(t."device") LIKE 'timestamp%zone' THEN
+      CAST(CAST(CAST(t."device" AS VARCHAR) AS TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      WHEN TYPEOF(t."device") IN ('real', 'double') AND CAST(t."device" AS VARCHAR) = '-0E0' THEN
+      '0E0' ELSE CAST(t."device" AS VARCHAR) END, '')
   AND v2.sqlte_fold = overall.sqlte_fold;
 
 -- woe, leave-one-out
 -- sqlte: every row with its encodings, each from all training rows but the row itself
 --   zip_woe: the Weight of Evidence of status = résilié by zip, smoothing 0.5
-WITH sqlte_rows AS (
-  -- rows with the same own_ columns leave out the same amounts, the label, sqlte_y, is NULL where a row does not train
+-- The Weight of Evidence is above 0 where positives are over-represented. A category with no visible row gets 0.
+-- Rows with the same sqlte_own_ columns leave out the same amounts. Those that do not train get a label that no other has.
+-- A _key column is the category in an exact form: text byte for byte whatever its collation, numbers by value. NULL is one too.
+WITH sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
-    COALESCE('=' || CASE WHEN TYPEOF(t."zip") LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(t."zip" AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(t."zip") IN ('real', 'double') AND REGEXP_LIKE(CAST(t."zip" AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(t."zip" AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(t."zip") = 'boolean' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(t."zip") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(t."zip") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(t."zip" AS VARCHAR) END, '') AS sqlte_zip_key,
+    COALESCE('=' || CASE WHEN TYPEOF(t."zip") LIKE 'timestamp%zone' THEN
+      CAST(CAST(CAST(t."zip" AS VARCHAR) AS TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      WHEN TYPEOF(t."zip") IN ('real', 'double') AND CAST(t."zip" AS VARCHAR) = '-0E0' THEN
+      '0E0' ELSE CAST(t."zip" AS VARCHAR) END, '') AS sqlte_zip_key,
     CASE
       WHEN t."status" IS NOT NULL
-      THEN CAST(CASE COALESCE('=' || CASE WHEN TYPEOF(CAST(t."status" AS VARCHAR)) LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(CAST(t."status" AS VARCHAR) AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(CAST(t."status" AS VARCHAR)) IN ('real', 'double') AND REGEXP_LIKE(CAST(CAST(t."status" AS VARCHAR) AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(CAST(t."status" AS VARCHAR) AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(CAST(t."status" AS VARCHAR)) = 'boolean' THEN CAST(CAST(CAST(CAST(t."status" AS VARCHAR) AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(CAST(t."status" AS VARCHAR)) LIKE 'timestamp%zone' THEN CAST(CAST(CAST(CAST(t."status" AS VARCHAR) AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(CAST(t."status" AS VARCHAR)) LIKE 'timestamp%' THEN CAST(CAST(CAST(CAST(t."status" AS VARCHAR) AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(CAST(t."status" AS VARCHAR) AS VARCHAR) END, '')
-        WHEN COALESCE('=' || CASE WHEN TYPEOF(CAST('résilié' AS VARCHAR)) LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(CAST('résilié' AS VARCHAR) AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(CAST('résilié' AS VARCHAR)) IN ('real', 'double') AND REGEXP_LIKE(CAST(CAST('résilié' AS VARCHAR) AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(CAST('résilié' AS VARCHAR) AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(CAST('résilié' AS VARCHAR)) = 'boolean' THEN CAST(CAST(CAST(CAST('résilié' AS VARCHAR) AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(CAST('résilié' AS VARCHAR)) LIKE 'timestamp%zone' THEN CAST(CAST(CAST(CAST('résilié' AS VARCHAR) AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(CAST('résilié' AS VARCHAR)) LIKE 'timestamp%' THEN CAST(CAST(CAST(CAST('résilié' AS VARCHAR) AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(CAST('résilié' AS VARCHAR) AS VARCHAR) END, '') THEN 1
+      THEN CAST(CASE CAST(t."status" AS VARCHAR)
+        WHEN CAST('résilié' AS VARCHAR) THEN 1
         ELSE 0
       END AS DOUBLE)
       ELSE CAST(1e308 AS DOUBLE) * -1.5
     END AS sqlte_own_y,
     CASE
       WHEN t."status" IS NOT NULL
-      THEN CAST(CASE COALESCE('=' || CASE WHEN TYPEOF(CAST(t."status" AS VARCHAR)) LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(CAST(t."status" AS VARCHAR) AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(CAST(t."status" AS VARCHAR)) IN ('real', 'double') AND REGEXP_LIKE(CAST(CAST(t."status" AS VARCHAR) AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(CAST(t."status" AS VARCHAR) AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(CAST(t."status" AS VARCHAR)) = 'boolean' THEN CAST(CAST(CAST(CAST(t."status" AS VARCHAR) AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(CAST(t."status" AS VARCHAR)) LIKE 'timestamp%zone' THEN CAST(CAST(CAST(CAST(t."status" AS VARCHAR) AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(CAST(t."status" AS VARCHAR)) LIKE 'timestamp%' THEN CAST(CAST(CAST(CAST(t."status" AS VARCHAR) AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(CAST(t."status" AS VARCHAR) AS VARCHAR) END, '')
-        WHEN COALESCE('=' || CASE WHEN TYPEOF(CAST('résilié' AS VARCHAR)) LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(CAST('résilié' AS VARCHAR) AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(CAST('résilié' AS VARCHAR)) IN ('real', 'double') AND REGEXP_LIKE(CAST(CAST('résilié' AS VARCHAR) AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(CAST('résilié' AS VARCHAR) AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(CAST('résilié' AS VARCHAR)) = 'boolean' THEN CAST(CAST(CAST(CAST('résilié' AS VARCHAR) AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(CAST('résilié' AS VARCHAR)) LIKE 'timestamp%zone' THEN CAST(CAST(CAST(CAST('résilié' AS VARCHAR) AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(CAST('résilié' AS VARCHAR)) LIKE 'timestamp%' THEN CAST(CAST(CAST(CAST('résilié' AS VARCHAR) AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(CAST('résilié' AS VARCHAR) AS VARCHAR) END, '') THEN 1
+      THEN CAST(CASE CAST(t."status" AS VARCHAR)
+        WHEN CAST('résilié' AS VARCHAR) THEN 1
         ELSE 0
       END AS DOUBLE)
     END AS sqlte_y
@@ -364,7 +261,7 @@ sqlte_zip_visible AS (  -- the sums of each category over all rows but one of th
   FROM sqlte_zip_cells AS c
 ),
 sqlte_zip_across AS (
-  -- sums across the visible categories: over all rows, plus the change from hiding this kind of row
+  -- sums across the visible categories, such as their number: over all rows, plus the change from hiding this kind of row
   SELECT
     *,
     SUM(c.first_of_category * CASE WHEN c.all_n > 0 THEN 1 ELSE 0 END) OVER ()
@@ -388,55 +285,27 @@ FROM "events" AS t
 LEFT JOIN sqlte_priors AS overall
   ON overall.sqlte_own_y = CASE
       WHEN t."status" IS NOT NULL
-      THEN CAST(CASE COALESCE('=' || CASE WHEN TYPEOF(CAST(t."status" AS VARCHAR)) LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(CAST(t."status" AS VARCHAR) AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(CAST(t."status" AS VARCHAR)) IN ('real', 'double') AND REGEXP_LIKE(CAST(CAST(t."status" AS VARCHAR) AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(CAST(t."status" AS VARCHAR) AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(CAST(t."status" AS VARCHAR)) = 'boolean' THEN CAST(CAST(CAST(CAST(t."status" AS VARCHAR) AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(CAST(t."status" AS VARCHAR)) LIKE 'timestamp%zone' THEN CAST(CAST(CAST(CAST(t."status" AS VARCHAR) AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(CAST(t."status" AS VARCHAR)) LIKE 'timestamp%' THEN CAST(CAST(CAST(CAST(t."status" AS VARCHAR) AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(CAST(t."status" AS VARCHAR) AS VARCHAR) END, '')
-        WHEN COALESCE('=' || CASE WHEN TYPEOF(CAST('résilié' AS VARCHAR)) LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(CAST('résilié' AS VARCHAR) AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(CAST('résilié' AS VARCHAR)) IN ('real', 'double') AND REGEXP_LIKE(CAST(CAST('résilié' AS VARCHAR) AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(CAST('résilié' AS VARCHAR) AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(CAST('résilié' AS VARCHAR)) = 'boolean' THEN CAST(CAST(CAST(CAST('résilié' AS VARCHAR) AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(CAST('résilié' AS VARCHAR)) LIKE 'timestamp%zone' THEN CAST(CAST(CAST(CAST('résilié' AS VARCHAR) AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(CAST('résilié' AS VARCHAR)) LIKE 'timestamp%' THEN CAST(CAST(CAST(CAST('résilié' AS VARCHAR) AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(CAST('résilié' AS VARCHAR) AS VARCHAR) END, '') THEN 1
+      THEN CAST(CASE CAST(t."status" AS VARCHAR)
+        WHEN CAST('résilié' AS VARCHAR) THEN 1
         ELSE 0
       END AS DOUBLE)
       ELSE CAST(1e308 AS DOUBLE) * -1.5
     END
 LEFT JOIN sqlte_zip_across AS v1
-  ON v1.sqlte_zip_key = COALESCE('=' || CASE WHEN TYPEOF(t."zip") LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(t."zip" AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(t."zip") IN ('real', 'double') AND REGEXP_LIKE(CAST(t."zip" AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(t."zip" AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(t."zip") = 'boolean' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(t."zip") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(t."zip") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(t."zip" AS VARCHAR) END, '')
+  ON v1.sqlte_zip_key = COALESCE('=' || CASE WHEN TYPEOF(t."zip") LIKE 'timestamp%zone' THEN
+      CAST(CAST(CAST(t."zip" AS VARCHAR) AS TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      WHEN TYPEOF(t."zip") IN ('real', 'double') AND CAST(t."zip" AS VARCHAR) = '-0E0' THEN
+      '0E0' ELSE CAST(t."zip" AS VARCHAR) END, '')
   AND v1.sqlte_own_y = overall.sqlte_own_y;
 
 -- time, window, parents
 -- sqlte: every row with its encodings, each from the labels known before its shown_at
 --   zip_te: the mean of clicked by zip, shrunk towards city, smoothing 10, over the last 90d
+-- The mean is (sum + smoothing x prior) / (n + smoothing). A category with no visible row gets the prior.
+-- Equal times never see each other, and a row with no time sees nothing.
+-- A label is known at the later of shown_at and closed_at, plus 1h, and never if that is NULL.
+-- A window holds the labels known from its start up to, but not at, its end. Its prior has the same window.
+-- A _key column is the category in an exact form: text byte for byte whatever its collation, numbers by value. NULL is one too.
 WITH sqlte_inputs AS (  -- what the settings read, with times as microseconds since 1970
   SELECT
     t."zip" AS sqlte_zip_key,
@@ -452,34 +321,16 @@ WITH sqlte_inputs AS (  -- what the settings read, with times as microseconds si
       ELSE WITH_TIMEZONE(CAST(t."closed_at" AS TIMESTAMP(6)), 'UTC') END)) AS BIGINT) AS input_known_at
   FROM "events" AS t
 ),
-sqlte_rows AS (  -- a label is known at sqlte_known, the label, sqlte_y, is NULL where a row does not train
+sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
-    COALESCE('=' || CASE WHEN TYPEOF(t.sqlte_zip_key) LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(t.sqlte_zip_key AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(t.sqlte_zip_key) IN ('real', 'double') AND REGEXP_LIKE(CAST(t.sqlte_zip_key AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(t.sqlte_zip_key AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(t.sqlte_zip_key) = 'boolean' THEN CAST(CAST(CAST(t.sqlte_zip_key AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(t.sqlte_zip_key) LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t.sqlte_zip_key AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(t.sqlte_zip_key) LIKE 'timestamp%' THEN CAST(CAST(CAST(t.sqlte_zip_key AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(t.sqlte_zip_key AS VARCHAR) END, '') AS sqlte_zip_key,
-    COALESCE('=' || CASE WHEN TYPEOF(t.sqlte_city_key) LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(t.sqlte_city_key AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(t.sqlte_city_key) IN ('real', 'double') AND REGEXP_LIKE(CAST(t.sqlte_city_key AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(t.sqlte_city_key AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(t.sqlte_city_key) = 'boolean' THEN CAST(CAST(CAST(t.sqlte_city_key AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(t.sqlte_city_key) LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t.sqlte_city_key AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(t.sqlte_city_key) LIKE 'timestamp%' THEN CAST(CAST(CAST(t.sqlte_city_key AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(t.sqlte_city_key AS VARCHAR) END, '') AS sqlte_city_key,
+    COALESCE('=' || CASE WHEN TYPEOF(t.sqlte_zip_key) LIKE 'timestamp%zone' THEN
+      CAST(CAST(CAST(t.sqlte_zip_key AS VARCHAR) AS TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      WHEN TYPEOF(t.sqlte_zip_key) IN ('real', 'double') AND CAST(t.sqlte_zip_key AS VARCHAR) = '-0E0' THEN
+      '0E0' ELSE CAST(t.sqlte_zip_key AS VARCHAR) END, '') AS sqlte_zip_key,
+    COALESCE('=' || CASE WHEN TYPEOF(t.sqlte_city_key) LIKE 'timestamp%zone' THEN
+      CAST(CAST(CAST(t.sqlte_city_key AS VARCHAR) AS TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      WHEN TYPEOF(t.sqlte_city_key) IN ('real', 'double') AND CAST(t.sqlte_city_key AS VARCHAR) = '-0E0' THEN
+      '0E0' ELSE CAST(t.sqlte_city_key AS VARCHAR) END, '') AS sqlte_city_key,
     t.input_time AS sqlte_time,
     CASE
       WHEN t.input_known_at > t.input_time
@@ -703,53 +554,32 @@ LEFT JOIN sqlte_all_90d_priors AS overall
       WITH TIME ZONE)
       ELSE WITH_TIMEZONE(CAST(t."shown_at" AS TIMESTAMP(6)), 'UTC') END)) AS BIGINT)
 LEFT JOIN sqlte_city_90d_visible AS v1
-  ON v1.sqlte_city_key = COALESCE('=' || CASE WHEN TYPEOF(t."city") LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(t."city" AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(t."city") IN ('real', 'double') AND REGEXP_LIKE(CAST(t."city" AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(t."city" AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(t."city") = 'boolean' THEN CAST(CAST(CAST(t."city" AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(t."city") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t."city" AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(t."city") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."city" AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(t."city" AS VARCHAR) END, '')
+  ON v1.sqlte_city_key = COALESCE('=' || CASE WHEN TYPEOF(t."city") LIKE 'timestamp%zone' THEN
+      CAST(CAST(CAST(t."city" AS VARCHAR) AS TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      WHEN TYPEOF(t."city") IN ('real', 'double') AND CAST(t."city" AS VARCHAR) = '-0E0' THEN
+      '0E0' ELSE CAST(t."city" AS VARCHAR) END, '')
   AND v1.sqlte_time = overall.sqlte_time
 LEFT JOIN sqlte_zip_city_90d_visible AS v2
-  ON v2.sqlte_zip_key = COALESCE('=' || CASE WHEN TYPEOF(t."zip") LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(t."zip" AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(t."zip") IN ('real', 'double') AND REGEXP_LIKE(CAST(t."zip" AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(t."zip" AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(t."zip") = 'boolean' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(t."zip") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(t."zip") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(t."zip" AS VARCHAR) END, '')
-  AND v2.sqlte_city_key = COALESCE('=' || CASE WHEN TYPEOF(t."city") LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(t."city" AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(t."city") IN ('real', 'double') AND REGEXP_LIKE(CAST(t."city" AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(t."city" AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(t."city") = 'boolean' THEN CAST(CAST(CAST(t."city" AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(t."city") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t."city" AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(t."city") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."city" AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(t."city" AS VARCHAR) END, '')
+  ON v2.sqlte_zip_key = COALESCE('=' || CASE WHEN TYPEOF(t."zip") LIKE 'timestamp%zone' THEN
+      CAST(CAST(CAST(t."zip" AS VARCHAR) AS TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      WHEN TYPEOF(t."zip") IN ('real', 'double') AND CAST(t."zip" AS VARCHAR) = '-0E0' THEN
+      '0E0' ELSE CAST(t."zip" AS VARCHAR) END, '')
+  AND v2.sqlte_city_key = COALESCE('=' || CASE WHEN TYPEOF(t."city") LIKE 'timestamp%zone' THEN
+      CAST(CAST(CAST(t."city" AS VARCHAR) AS TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      WHEN TYPEOF(t."city") IN ('real', 'double') AND CAST(t."city" AS VARCHAR) = '-0E0' THEN
+      '0E0' ELSE CAST(t."city" AS VARCHAR) END, '')
   AND v2.sqlte_time = overall.sqlte_time;
 
 -- point-in-time, half-life
 -- sqlte: new rows with their encodings, each from the labels known before its day, with times rounded down to 1d
 --   zip_count: the count of training rows by zip, with a half-life of 5d
 --   zip_std: the standard deviation of spend by zip, smoothing 10, with a half-life of 5d
+-- The count is the weight of the visible rows. Rows that see only some folds have it scaled up to all.
+-- The standard deviation has its variance shrunk towards that of all visible rows, as if by smoothing more rows.
+-- Equal times never see each other, and a row with no time sees nothing.
+-- A label is known at day, plus 1d, and never if that is NULL.
+-- A half-life halves the weight of a label from when it is known, and drops it after 64 to 128 halvings. The prior does not decay.
+-- A _key column is the category in an exact form: text byte for byte whatever its collation, numbers by value. NULL is one too.
 WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in one input and not in the other
   SELECT CASE WHEN k1.sqlte_zip_key <> s.sqlte_zip_key THEN 1 ELSE 0 END AS differ
   FROM (
@@ -781,7 +611,7 @@ sqlte_inputs AS (  -- what the settings read, with times as microseconds since 1
       ELSE WITH_TIMEZONE(CAST(t."day" AS TIMESTAMP(6)), 'UTC') END)) AS BIGINT) AS input_time
   FROM "events" AS t
 ),
-sqlte_rows AS (  -- the label, sqlte_y, is NULL where a row does not train
+sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
     COALESCE('=' || CASE WHEN TYPEOF(t.sqlte_zip_key) LIKE 'decimal%'
       THEN REGEXP_REPLACE(CAST(t.sqlte_zip_key AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
@@ -792,7 +622,7 @@ sqlte_rows AS (  -- the label, sqlte_y, is NULL where a row does not train
       WHEN TYPEOF(t.sqlte_zip_key) = 'boolean' THEN CAST(CAST(CAST(t.sqlte_zip_key AS VARCHAR) = 'true' AS
       INTEGER) AS VARCHAR)
       WHEN TYPEOF(t.sqlte_zip_key) LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t.sqlte_zip_key AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
       WHEN TYPEOF(t.sqlte_zip_key) LIKE 'timestamp%' THEN CAST(CAST(CAST(t.sqlte_zip_key AS VARCHAR) AS
       TIMESTAMP(12)) AS VARCHAR)
       ELSE CAST(t.sqlte_zip_key AS VARCHAR) END, '') AS sqlte_zip_key,
@@ -843,7 +673,7 @@ sqlte_events AS (  -- each row asks at its time (arrives = 0), and each label ar
       WHEN TYPEOF(t."zip") = 'boolean' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) = 'true' AS
       INTEGER) AS VARCHAR)
       WHEN TYPEOF(t."zip") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
       WHEN TYPEOF(t."zip") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
       TIMESTAMP(12)) AS VARCHAR)
       ELSE CAST(t."zip" AS VARCHAR) END, ''),
@@ -1029,7 +859,7 @@ LEFT JOIN sqlte_zip_hl5d_visible AS v1
       WHEN TYPEOF(t."zip") = 'boolean' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) = 'true' AS
       INTEGER) AS VARCHAR)
       WHEN TYPEOF(t."zip") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
       WHEN TYPEOF(t."zip") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
       TIMESTAMP(12)) AS VARCHAR)
       ELSE CAST(t."zip" AS VARCHAR) END, '')
@@ -1041,7 +871,7 @@ WHERE CASE
   END = 1;
 
 -- tune
--- sqlte: the loss of each smoothing as a prediction of spend, each from the folds that the row is not in, of 5 folds hashed from id
+-- sqlte: the loss of each smoothing as a prediction of spend, each from the training rows of the other folds
 WITH sqlte_inputs AS (  -- what the settings read
   SELECT
     t."zip" AS sqlte_zip_key,
@@ -1051,21 +881,12 @@ WITH sqlte_inputs AS (  -- what the settings read
     CASE WHEN (t."month" <= 9) THEN 1 ELSE 0 END AS input_allowed
   FROM "events" AS t
 ),
-sqlte_rows AS (  -- fold -1 is for rows that see every fold, the label, sqlte_y, is NULL where a row does not train
+sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
-    COALESCE('=' || CASE WHEN TYPEOF(t.sqlte_zip_key) LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(t.sqlte_zip_key AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(t.sqlte_zip_key) IN ('real', 'double') AND REGEXP_LIKE(CAST(t.sqlte_zip_key AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(t.sqlte_zip_key AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(t.sqlte_zip_key) = 'boolean' THEN CAST(CAST(CAST(t.sqlte_zip_key AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(t.sqlte_zip_key) LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t.sqlte_zip_key AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(t.sqlte_zip_key) LIKE 'timestamp%' THEN CAST(CAST(CAST(t.sqlte_zip_key AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(t.sqlte_zip_key AS VARCHAR) END, '') AS sqlte_zip_key,
+    COALESCE('=' || CASE WHEN TYPEOF(t.sqlte_zip_key) LIKE 'timestamp%zone' THEN
+      CAST(CAST(CAST(t.sqlte_zip_key AS VARCHAR) AS TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      WHEN TYPEOF(t.sqlte_zip_key) IN ('real', 'double') AND CAST(t.sqlte_zip_key AS VARCHAR) = '-0E0' THEN
+      '0E0' ELSE CAST(t.sqlte_zip_key AS VARCHAR) END, '') AS sqlte_zip_key,
     CASE
       WHEN CAST(t.input_target AS DOUBLE) BETWEEN -1e308 AND 1e308
         AND CAST(t.input_weight AS DOUBLE) BETWEEN -1e308 AND 1e308
@@ -1161,7 +982,8 @@ sqlte_zip_visible AS (  -- the sums of each category over the other folds
     CASE WHEN c.sqlte_fold = MIN(c.sqlte_fold) OVER (PARTITION BY c.sqlte_zip_key) THEN 1 ELSE 0 END AS first_of_category
   FROM sqlte_zip_cells AS c
 ),
-sqlte_zip_across AS (  -- sums across the visible categories: over all rows, plus the change from hiding this fold
+sqlte_zip_across AS (
+  -- sums across the visible categories, such as their number: over all rows, plus the change from hiding this fold
   SELECT
     *,
     SUM(c.first_of_category * CASE WHEN c.all_n > 0 THEN 1 ELSE 0 END) OVER ()
@@ -1473,7 +1295,7 @@ sqlte_inputs AS (  -- what the settings read
     CASE WHEN (t."month" <= 9) THEN 1 ELSE 0 END AS input_allowed
   FROM "new_events" AS t
 ),
-sqlte_rows AS (  -- the label, sqlte_y, is NULL where a row does not train
+sqlte_rows AS (  -- each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains
   SELECT
     t.sqlte_zip_key AS sqlte_zip_key,
     CAST(t.input_weight AS DOUBLE) AS sqlte_weight,
@@ -1515,19 +1337,10 @@ sqlte_zip_te_sums AS (
       - COALESCE(POWER(SUM(r.sqlte_lift), 2) / NULLIF(
         SUM(CASE WHEN r.sqlte_y IS NOT NULL THEN r.sqlte_weight ELSE 0 END), 0), 0) AS sqlte_within
   FROM sqlte_centred AS r
-  GROUP BY COALESCE('=' || CASE WHEN TYPEOF(r.sqlte_zip_key) LIKE 'decimal%'
-      THEN REGEXP_REPLACE(CAST(r.sqlte_zip_key AS VARCHAR), '[.]0*$|([.][0-9]*[1-9])0+$', '$1')
-      WHEN TYPEOF(r.sqlte_zip_key) IN ('real', 'double') AND REGEXP_LIKE(CAST(r.sqlte_zip_key AS VARCHAR),
-      'E(-[1-4]|1?[0-7]|8|9)$')
-      THEN REGEXP_REPLACE(CAST(CAST(CAST(CAST(r.sqlte_zip_key AS VARCHAR) AS DOUBLE) AS DECIMAL(38, 20)) AS VARCHAR),
-      '[.]?0*$')
-      WHEN TYPEOF(r.sqlte_zip_key) = 'boolean' THEN CAST(CAST(CAST(r.sqlte_zip_key AS VARCHAR) = 'true' AS
-      INTEGER) AS VARCHAR)
-      WHEN TYPEOF(r.sqlte_zip_key) LIKE 'timestamp%zone' THEN CAST(CAST(CAST(r.sqlte_zip_key AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
-      WHEN TYPEOF(r.sqlte_zip_key) LIKE 'timestamp%' THEN CAST(CAST(CAST(r.sqlte_zip_key AS VARCHAR) AS
-      TIMESTAMP(12)) AS VARCHAR)
-      ELSE CAST(r.sqlte_zip_key AS VARCHAR) END, ''),
+  GROUP BY COALESCE('=' || CASE WHEN TYPEOF(r.sqlte_zip_key) LIKE 'timestamp%zone' THEN
+      CAST(CAST(CAST(r.sqlte_zip_key AS VARCHAR) AS TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      WHEN TYPEOF(r.sqlte_zip_key) IN ('real', 'double') AND CAST(r.sqlte_zip_key AS VARCHAR) = '-0E0' THEN
+      '0E0' ELSE CAST(r.sqlte_zip_key AS VARCHAR) END, ''),
     r.sqlte_zip_key
 ),
 sqlte_contents AS (  -- the sums, and the notes as rows that count 0
@@ -1616,7 +1429,7 @@ WHERE CASE
       WHEN TYPEOF(t."zip") = 'boolean' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) = 'true' AS
       INTEGER) AS VARCHAR)
       WHEN TYPEOF(t."zip") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
       WHEN TYPEOF(t."zip") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
       TIMESTAMP(12)) AS VARCHAR)
       ELSE CAST(t."zip" AS VARCHAR) END, '') AS key_1 FROM "new_events" AS t) AS a
@@ -1630,7 +1443,7 @@ WHERE CASE
       WHEN TYPEOF(m."zip") = 'boolean' THEN CAST(CAST(CAST(m."zip" AS VARCHAR) = 'true' AS
       INTEGER) AS VARCHAR)
       WHEN TYPEOF(m."zip") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(m."zip" AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
       WHEN TYPEOF(m."zip") LIKE 'timestamp%' THEN CAST(CAST(CAST(m."zip" AS VARCHAR) AS
       TIMESTAMP(12)) AS VARCHAR)
       ELSE CAST(m."zip" AS VARCHAR) END, '') AS key_1, 1 AS kept
@@ -1693,6 +1506,8 @@ FROM (
 -- apply
 -- sqlte: new rows with their encodings, from all training rows
 --   zip_te: the mean of spend by zip, smoothing auto
+-- The mean is (sum + smoothing x prior) / (n + smoothing). A category with no visible row gets the prior.
+-- A _key column is the category in an exact form: text byte for byte whatever its collation, numbers by value. NULL is one too.
 WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in one input and not in the other
   SELECT CASE WHEN k1.sqlte_zip_key <> s.sqlte_zip_key THEN 1 ELSE 0 END AS differ
   FROM (
@@ -1752,7 +1567,7 @@ sqlte_zip_te_stored AS (  -- the stored sums: n is the training weight, s the su
       WHEN TYPEOF(t."zip") = 'boolean' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) = 'true' AS
       INTEGER) AS VARCHAR)
       WHEN TYPEOF(t."zip") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
       WHEN TYPEOF(t."zip") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
       TIMESTAMP(12)) AS VARCHAR)
       ELSE CAST(t."zip" AS VARCHAR) END, '') AS sqlte_zip_key,
@@ -1888,7 +1703,7 @@ LEFT JOIN sqlte_zip_smoothing AS v1
       WHEN TYPEOF(t."zip") = 'boolean' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) = 'true' AS
       INTEGER) AS VARCHAR)
       WHEN TYPEOF(t."zip") LIKE 'timestamp%zone' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
-      TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
+      TIMESTAMP(12) WITH TIME ZONE) AT TIME ZONE 'UTC' AS VARCHAR)
       WHEN TYPEOF(t."zip") LIKE 'timestamp%' THEN CAST(CAST(CAST(t."zip" AS VARCHAR) AS
       TIMESTAMP(12)) AS VARCHAR)
       ELSE CAST(t."zip" AS VARCHAR) END, '')

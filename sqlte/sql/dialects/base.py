@@ -68,6 +68,7 @@ class Dialect:
     # Numbers are equal by value, and text byte for byte. Two columns' keys may meet only if their `kind` is equal.
     key: str = "{0}"
     own_key: str = ""  # where there is one, a shorter and faster key for comparing a column only with itself
+    text_key: str = ""  # where there is one, a shorter one for text that is not NULL
     integer_key: str = ""  # a faster one yet, for a column that is known to hold integers
     same: str = "{0} IS NOT DISTINCT FROM {1}"
     kind: str = ""  # of a value that is not NULL: 'text', 'number', or a name for some other family

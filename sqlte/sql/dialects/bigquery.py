@@ -37,6 +37,7 @@ BIGQUERY = Dialect(
     mod="MOD({0}, {1})",
     floor_div="CAST(FLOOR(({0}) / CAST({1} AS BIGNUMERIC)) AS INT64)",  # two integers would be divided as doubles
     whole="CAST({0} AS INT64)",
+    text_key="CAST({0} AS BYTES)",
     sha256=lines("CAST(CONCAT('0x', SUBSTR(TO_HEX(SHA256(CONCAT('{1}:',", _SPELLING + "))), 1, 8)) AS INT64)"),
     microseconds="UNIX_MICROS(CAST({0} AS TIMESTAMP))",
     from_microseconds="DATETIME(TIMESTAMP_MICROS({0}), 'UTC')",

@@ -41,6 +41,7 @@ CLICKHOUSE = Dialect(
     floor_div=lines("(toInt64(intDiv({0}, {1}))", "- (toInt64(intDiv({0}, {1})) * {1} > {0}))"),
     whole="toInt64({0})",
     printed="CAST(toString({0}) AS Nullable(Float64))",
+    text_key="{0}",
     sha256=lines(
         "toInt64(reinterpretAsUInt32(reverse(substring(SHA256(concat('{1}:',",
         _SPELLING + ")), 1, 4))))",

@@ -30,6 +30,7 @@ DUCKDB = Dialect(
     spelled_number=lines("IF(REGEXP_MATCHES({0},", NUMBER + "), TRY_CAST({0} AS DOUBLE), NULL)"),
     printed="CAST(REPLACE_TYPE({0}, NULL::FLOAT, NULL::TEXT) AS DOUBLE)",
     floor_div=lines("CAST(({0} - (({0}) % {1} + {1}) % {1})", "// {1} AS BIGINT)"),  # / goes through a double
+    text_key="{0} COLLATE C",
     sha256=lines("CAST('0x' || SUBSTR(SHA256('{1}:' ||", _SPELLING + "), 1, 8) AS BIGINT)"),
     microseconds="EPOCH_US({0})",
     from_microseconds="MAKE_TIMESTAMP(CAST({0} AS BIGINT))",

@@ -63,6 +63,7 @@ MYSQL = Dialect(
     exact_text="CAST({0} AS BINARY)",
     floor_div="CAST(FLOOR(({0} + 0.00000000000000000000) / {1}) AS SIGNED)",  # a quotient has its dividend's decimals
     whole="CAST({0} AS SIGNED)",
+    text_key="CAST({0} AS BINARY)",
     sha256=lines("CAST(CONV(SUBSTR(SHA2(CONCAT('{1}:',", _SPELLING + "), 256), 1, 8), 16, 10) AS SIGNED)"),
     microseconds=lines(f"IF({_CHECKED},", "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {0}), NULL)"),
     from_microseconds="TIMESTAMPADD(MICROSECOND, {0}, CAST('1970-01-01' AS DATETIME(6)))",

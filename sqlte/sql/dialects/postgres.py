@@ -35,6 +35,7 @@ POSTGRES = Dialect(
     spelled_number=lines('CASE WHEN {0} COLLATE "C"', f"~ {NUMBER} THEN CAST(CONCAT({{0}}) AS DOUBLE PRECISION) END"),
     printed="CAST(CAST({0} AS TEXT) AS DOUBLE PRECISION)",
     floor_div="CAST(FLOOR(({0}) / CAST({1} AS NUMERIC(40, 20))) AS BIGINT)",  # exact for all but a float
+    text_key='{0} COLLATE "C"',
     sha256=lines(
         "CAST(CAST('x' || SUBSTR(ENCODE(SHA256(CONVERT_TO('{1}:' ||",
         _TEXT + ", 'UTF8')), 'hex'), 1, 8) AS BIT(32)) AS BIGINT)",

@@ -48,6 +48,7 @@ SPARK = Dialect(
     spelled_number=lines("IF({0}", f"RLIKE {NUMBER}, TRY_CAST({{0}} AS DOUBLE), NULL)"),
     floor_div="CAST(FLOOR(({0}) / ({1} * 1.0)) AS BIGINT)",  # two integers would be divided as doubles
     printed="CAST(CAST({0} AS STRING) AS DOUBLE)",
+    text_key="CAST({0} AS BINARY)",
     sha256=lines(
         "CAST(CONV(SUBSTR(SHA2(CONCAT(CAST('{1}:' AS BINARY),",
         _SPELLING + "), 256), 1, 8), 16, 10) AS BIGINT)",

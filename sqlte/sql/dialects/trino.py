@@ -49,6 +49,7 @@ TRINO = Dialect(
     spelling=_SPELLING,
     spelled_number=lines("IF(REGEXP_LIKE({0},", NUMBER + "), TRY_CAST({0} AS DOUBLE))"),
     printed="CAST(CAST({0} AS VARCHAR) AS DOUBLE)",
+    text_key="{0}",
     sha256=lines("FROM_BASE(SUBSTR(TO_HEX(SHA256(TO_UTF8('{1}:' ||", _SPELLING + "))), 1, 8), 16)"),
     microseconds=lines(f"CAST(ROUND(1e6 * {_seconds('{0}')}) AS BIGINT)"),
     from_microseconds="CAST(FROM_UNIXTIME_NANOS(CAST({0} AS DECIMAL(19)) * 1000) AT TIME ZONE 'UTC' AS TIMESTAMP(6))",

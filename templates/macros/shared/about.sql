@@ -5,7 +5,30 @@
   {% for f in p.features %}
     {% do p.about.append('  ' ~ sqlte.described(p, f)) %}
   {% endfor %}
+  {% for method in p.features | map(attribute='method') | unique %}
+    {% do p.about.append(sqlte[method ~ '_about']()) %}
+  {% endfor %}
+  {% do p.about.extend(p.rule.notes + sqlte.about_time(p)) %}
+  {% if p.d.key != '{0}' %}
+    {% do p.about.append('A _key column is the category in an exact form: text byte for byte whatever its collation, numbers by value. NULL is one too.') %}
+  {% endif %}
   {{ return('') }}
+{% endmacro %}
+
+
+{% macro about_time(p) %}
+  {% if p.holdout != 'time' %}
+    {{ return([]) }}
+  {% endif %}
+  {% set known = 'the later of ' ~ p.names.time ~ ' and ' ~ p.names.known_at if 'known_at' in p.names else p.names.time %}
+  {% set notes = ['A label is known at ' ~ known ~ (', plus ' ~ p.delay.text if p.delay and p.delay.amount else '') ~ ', and never if that is NULL.'] %}
+  {% if p.features | selectattr('window') | list %}
+    {% do notes.append('A window holds the labels known from its start up to, but not at, its end. Its prior has the same window.') %}
+  {% endif %}
+  {% if p.features | selectattr('half_life') | list %}
+    {% do notes.append('A half-life halves the weight of a label from when it is known, and drops it after 64 to 128 halvings. The prior does not decay.') %}
+  {% endif %}
+  {{ return(notes) }}
 {% endmacro %}
 
 

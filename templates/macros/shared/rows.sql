@@ -70,7 +70,7 @@
 {#- The target as a double; with `positive` or `classes`, the position of the row's label among them, or 0.
     Text labels compare as categories do: exactly. -#}
 {% macro label(p, row) %}
-  {% set d, key = p.d, p.d.own_key or p.d.key %}
+  {% set d, key = p.d, p.d.text_key or p.d.own_key or p.d.key %}
   {% if not p.labels %}
     {{ return(d.double.format(row.target)) }}
   {% endif %}
@@ -190,7 +190,7 @@
     END AS sqlte_y
   FROM {{ row.source }} AS t
   {%- endset %}
-  {% set comment = (p.rule.about_rows ~ '; ' if p.held_out else '') ~ 'the label, sqlte_y, is NULL where a row does not train' %}
+  {% set comment = 'each row with its exact categories, and its label (sqlte_y), which is NULL unless the row trains' %}
   {% set name = sqlte.step(p, p.prefix ~ '_rows', comment, sql, [row.source if p.computed or p.time else '']) %}
   {% do p.named[name].update({'hint': 'NOT MATERIALIZED ' if p.rescan else ''}) %}
   {{ return(name) }}

@@ -17,7 +17,7 @@
 
 {#- Text for a comment: one line, with nothing in it that an engine, a driver or a template would act on. -#}
 {% macro remark(text) %}
-  {% set plain = modules.re.sub('[^\\w ,.:=()+<>-]|:(?! )', '_', text.replace(';', ',')) %}
+  {% set plain = modules.re.sub('[^\\w ,.:=()+<>/-]|:(?! )', '_', text.replace(';', ',')) %}
   {{ return(plain if plain | length <= 150 else plain[:147] ~ '...') }}
 {% endmacro %}
 

@@ -7,18 +7,22 @@
     slots               the names of those columns
     gaps                whether a row may find no cell
     scale               where training rows see only a share of the others: its inverse, as a total (plan.sql)
-    about, about_rows   for comments -#}
+    about, notes        for the opening comment -#}
 
 {% macro kfold_holdout(p) %}
   {#- Where the label chooses who trains, the training weight would give it away. -#}
   {% set size = 'labelled' if p.label_chooses else 'n' %}
-  {% set folds = 'the folds in ' ~ p.names.fold if p.fold else p.folds ~ ' folds hashed from ' ~ p.names.get('key', 'the row number') %}
+  {% set folds = 'Folds are a hash of ' ~ p.names.get('key', 'the row number') ~ ' with seed ' ~ p.seed ~ ', modulo ' ~ p.folds ~ '. A NULL goes to fold 0.' %}
+  {% if p.fold %}
+    {% set folds = 'Folds are the values of ' ~ p.names.fold ~ '. A NULL becomes fold -2, and negative folds move down by 2.' %}
+  {% endif %}
+  {% set outside = 'have no label' if p.label_chooses else 'do not train' %}
   {{ return({
     'slots': ['sqlte_fold'],
     'gaps': false,
     'scale': '{all_' ~ size ~ '} / NULLIF({' ~ size ~ '}, 0)',
-    'about': 'each from the folds that the row is not in, of ' ~ folds,
-    'about_rows': 'fold -1 is for rows that see every fold',
+    'about': 'each from the training rows of the other folds',
+    'notes': [folds, 'Rows that ' ~ outside ~ ' form fold -1, which adds nothing, and so see every fold.'],
   }) }}
 {% endmacro %}
 

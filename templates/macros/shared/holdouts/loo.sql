@@ -5,7 +5,7 @@
     'slots': ['sqlte_own_y'] + (['sqlte_own_weight'] if p.weight else []) + (['sqlte_own_trials'] if p.trials else []),
     'gaps': false,
     'about': 'each from all training rows but the row itself',
-    'about_rows': 'rows with the same own_ columns leave out the same amounts',
+    'notes': ['Rows with the same sqlte_own_ columns leave out the same amounts. Those that do not train get a label that no other has.'],
   }) }}
 {% endmacro %}
 

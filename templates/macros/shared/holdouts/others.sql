@@ -92,7 +92,7 @@
     {{ sqlte.columns(columns) }}
   FROM {{ visible }} AS c{{ slot.join }}
   {%- endset %}
-  {% set comment = 'sums across the visible categories: over all rows, plus the change from hiding this ' ~ how.slot %}
+  {% set comment = 'sums across the visible categories, such as their number: over all rows, plus the change from hiding this ' ~ how.slot %}
   {{ return(sqlte.step(p, lookup.stem ~ '_across', comment, sql, [visible] + slot.reads)) }}
 {% endmacro %}
 

@@ -11,7 +11,7 @@
     'gaps': true,
     'at_once': at_once,
     'about': about ~ (', with times rounded down to ' ~ p.step.text if p.step else ''),
-    'about_rows': 'a label is known ' ~ ('at the time of its row' if at_once else 'at sqlte_known'),
+    'notes': ['Equal times never see each other, and a row with no time sees nothing.'],
   }) }}
 {% endmacro %}
 

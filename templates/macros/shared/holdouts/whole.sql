@@ -5,7 +5,7 @@
   {% if p.as_of or p.step %}
     {% set about = 'from the labels known as of ' ~ (p.as_of.text if p.as_of else 'the end of the latest step') %}
   {% endif %}
-  {{ return({'slots': [], 'gaps': true, 'about': about}) }}
+  {{ return({'slots': [], 'gaps': true, 'about': about, 'notes': []}) }}
 {% endmacro %}
 
 

@@ -1,6 +1,11 @@
 {#- `count`: the category's visible weight. Where a holdout hides a share of the rows from training rows only, it is
     scaled up by that share, so that training rows and new rows have one scale. -#}
 
+{% macro count_about() %}
+  {{ return('The count is the weight of the visible rows. Rows that see only some folds have it scaled up to all.') }}
+{% endmacro %}
+
+
 {% macro count_needs(p, f, x) %}
   {% set scale = p.rule.get('scale') %}
   {{ return({'sums': ['n'], 'totals': [{'name': 'count_scale', 'sql': scale}] if scale else []}) }}

@@ -1,7 +1,13 @@
 {#- `mean`: the category's mean, shrunk towards the prior by m rows. Each parent's value is the prior of the next level.
 
-    Every method has three macros. `_needs` declares what its formula reads (plan.sql). `_value` is the formula, and
-    `_unseen` its value for a category that is not visible. `x` is the class's suffix and `v` the view (lookups.sql). -#}
+    Every method has four macros. `_about` is a line for the opening comment. `_needs` declares what its formula reads
+    (plan.sql). `_value` is the formula, and `_unseen` its value for a category that is not visible. `x` is the class's
+    suffix and `v` the view (lookups.sql). -#}
+
+{% macro mean_about() %}
+  {{ return('The mean is (sum + smoothing x prior) / (n + smoothing). A category with no visible row gets the prior.') }}
+{% endmacro %}
+
 
 {% macro mean_needs(p, f, x) %}
   {% set needs = {'sums': ['n', 'sum' ~ x]} %}

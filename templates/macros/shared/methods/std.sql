@@ -1,5 +1,10 @@
 {#- `std`: the category's standard deviation, with its variance shrunk by m rows towards that of all visible targets. -#}
 
+{% macro std_about() %}
+  {{ return('The standard deviation has its variance shrunk towards that of all visible rows, as if by smoothing more rows.') }}
+{% endmacro %}
+
+
 {% macro std_needs(p, f, x) %}
   {% set centred = sqlte.centred_sums(p, x) %}
   {% set variance = sqlte.about_the_mean('{n}', '{' ~ centred.lift ~ '}', '{' ~ centred.squares ~ '}') ~ ' / NULLIF({n}, 0)' %}

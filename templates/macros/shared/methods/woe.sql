@@ -1,6 +1,11 @@
 {#- `woe`: the logarithm of a category's share of the positives over its share of the negatives. Where a visible target
     is not a 0 or a 1, it is NULL. -#}
 
+{% macro woe_about() %}
+  {{ return('The Weight of Evidence is above 0 where positives are over-represented. A category with no visible row gets 0.') }}
+{% endmacro %}
+
+
 {% macro woe_needs(p, f, x) %}
   {% set totals = [{'name': 'total_n', 'sql': '{n}'}, {'name': 'total_sum' ~ x, 'sql': '{sum' ~ x ~ '}'}] %}
   {% if not p.labels %}
