@@ -67,7 +67,7 @@ FROM {{ sources[-1] }} AS t
   {% set joins = {} %}
   {% for column in p.columns if not column.bins %}
     {% do column.update({'alias': 'sqlte_column' ~ loop.index}) %}
-    {% do column.update({'scored': sqlte.row_label(p, column, joins)}) %}
+    {% do column.update({'scored': p.d.text.format(sqlte.row_label(p, column, joins))}) %}
   {% endfor %}
   {% do p.update({'joins': joins.values() | join}) %}
   {{ return(sqlte.apply_query(p)) }}
