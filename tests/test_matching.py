@@ -96,6 +96,13 @@ def test_pandas_values():
     new = pd.DataFrame({"c": pd.cut([5, 15, 99], [0, 10, 20])})
     assert list(model.apply(new)["c_te"]) == [model.lookup(row)["c_te"] for _, row in new.iterrows()]
     assert list(model.apply(new)["c_te"]) == [FIRST, SECOND, PRIOR]
+    for pair in (
+        pd.to_timedelta([1, 2], "h"),
+        pd.to_datetime([1, 2], unit="ns"),
+        pd.period_range("2024-01", periods=2, freq="M"),
+    ):
+        model = ENCODER.fit(pd.DataFrame({"c": pair.repeat(4), "y": Y}))
+        assert [model.lookup({"c": value})["c_te"] for value in pair] == [FIRST, SECOND]
     assert fitted([[1, 2], [3]]).lookup({"c": (1, np.int8(2))}) == {"c_te": FIRST}
 
 

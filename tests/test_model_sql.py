@@ -75,6 +75,17 @@ def test_a_model_by_step_scores_each_row_as_of_its_time(engine):
     assert_close(got, sample.expected(model.settings))
 
 
+@pytest.mark.parametrize("timing", [{}, {"time": "t", "delay": 0, "step": 1}], ids=["values", "by step"])
+def test_more_features_than_one_select_can_join(engine, timing):
+    if not 0 < (most := DIALECTS[engine.dialect].max_joins) <= 25:
+        pytest.skip("it takes too many features to reach this engine's limit")
+    columns = {f"c{at}": [at, 1, None, at] for at in range(most + 2)}
+    data = columns | {"t": [1, 2, 3, 4], "y": [1, 0, 0, 1]}
+    model = sqlte.Encoder("y", list(columns), **timing).fit(pa.table(data))
+    got = scores(engine, model, {name: ("integer", values) for name, values in data.items()})
+    assert_close(got, sample.expected(model.settings, data, data))
+
+
 def test_one_total_fails_on_earlier_rows(engine):
     model = sqlte.Encoder("y", "g", time="day", delay=0).fit(sample.frame())
     later = {"g": ("text", ["north"]), "day": ("date", [date(2024, 3, 15)])}

@@ -179,6 +179,13 @@ def test_settings_that_shaped_the_sums_are_refused_by_name(changes, place):
         model.with_settings(**changes)
 
 
+def test_a_setting_that_would_change_nothing_is_refused():
+    model = sqlte.Encoder("y", [{"columns": "c", "smoothing": 3}]).fit(HISTORY)
+    for name in ("folds", "smoothing"):
+        with pytest.raises(sqlte.Error, match=f"^{name}: "):
+            model.with_settings(**{name: 4})
+
+
 def test_a_feed_with_too_many_unseen_categories_is_refused():
     model = sqlte.Encoder(**BY_STEP.settings, window=1).fit(HISTORY)
     Path("feed.csv").write_text("c,t\na,9\na,9\nb,9\nz,9\n")

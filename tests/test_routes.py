@@ -14,6 +14,7 @@ import pytest
 
 import sqlte
 from sqlte.run.sources.frame import LARGE
+from sqlte.sql import text
 from tests.support import sample
 from tests.support.sample import assert_close
 from tests.support.servers import EMBEDDED
@@ -187,7 +188,7 @@ def test_the_sql_of_a_model_scores_an_engines_table(route, engine, new_table, mo
 
 
 def test_a_model_of_an_engines_table_scores_a_file(engine, new_table, scored):
-    table = engine.load(TRAIN)
+    table = text.identifier(engine.dialect, engine.load(TRAIN))
     features = [*FEATURE_SETS[0], *LOSSY] if engine.name in EMBEDDED else ["single", ["flag", "day"], "code"]
     first, second = ({"query": f"SELECT * FROM {table} WHERE row_id {rows} 20"} for rows in ("<", ">="))
     model = sqlte.Encoder("y", features).fit(first, **engine.on).update(second, **engine.on)

@@ -25,7 +25,7 @@ def loaded(path: str, settings: Settings) -> tuple["Model", Any]:
 
     A spec with a target is whole, and takes the place of the model's settings. Any other changes only what it names.
     """
-    from sqlte.model import Model
+    from sqlte.model import Model, rescoring
     from sqlte.spec.file import SpecFile
 
     model, changes = Model.load(path), dict(settings.flags)
@@ -33,7 +33,7 @@ def loaded(path: str, settings: Settings) -> tuple["Model", Any]:
     if not settings.path:
         return model.with_settings(**changes) if changes else model, as_of
     file = SpecFile(settings.path)
-    written = {name: value for name, value in file.settings.items() if name != "dbt"}
+    written = {name: value for name, value in file.settings.items() if name not in ("dbt", *rescoring.OF_FOLDS)}
     removed = dict.fromkeys(model.settings) if "target" in written else {}
     with file.located(settings.flags):
         return model.with_settings(**removed | written | changes), as_of

@@ -35,6 +35,8 @@ class Lookup:
             self.forgets = spec.forgets
 
     def __call__(self, row: Mapping[str, Any]) -> dict[str, float | None]:
+        if not hasattr(row, "keys"):
+            raise Error(f"expected one row as a dictionary of its values by name, got {shown(row)}", "row")
         keys = [reader.key(row) for reader in self.readers]
         answer: dict[str, float | None] = dict.fromkeys(self.order)
         for table in self.tables_at(self._moment(row) if self.spec.time else None):

@@ -1,7 +1,7 @@
 """What a category stands for, whatever its type: 7, 7.0 and "7" all stand for the number 7."""
 
 import re
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -30,12 +30,18 @@ class Rounded(float):
 
 def plain(value: Any) -> Any:
     """A value of Python, NumPy, pandas or a driver, in a form that a dictionary can hold. Every gap is None."""
+    if isinstance(value, pa.MonthDayNano) and not value.months:  # how DuckDB hands over a duration
+        return timedelta(days=value.days, microseconds=value.nanoseconds // 1000)
+    if getattr(value, "nanosecond", 0) > 0:  # a pandas Timestamp that no datetime equals
+        return value
     short = type(value).__name__ == "float32"
     value = frame_value(value)
     if isinstance(value, float):
         return _float(value, EXACT_IN_FLOAT32 if short else EXACT_IN_DOUBLE)
     if isinstance(value, list):
         return tuple(map(plain, value))
+    if isinstance(value, set):
+        return frozenset(value)
     if isinstance(value, dict):
         return tuple((name, plain(item)) for name, item in value.items())
     if isinstance(value, bytearray | memoryview):

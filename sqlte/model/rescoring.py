@@ -10,9 +10,11 @@ from sqlte.errors import Error, listed
 from sqlte.model.batches import Batch
 from sqlte.model.sums import Sums
 from sqlte.spec import Feature, Spec, values
+from sqlte.spec.table import SETTINGS
 from sqlte.sql.render import sums_columns
 
 _SHAPING = ("target", "positive", "classes", "weight", "trials", "train_where", "time", "known_at", "delay", "step")
+OF_FOLDS = ("holdout", *(name for name, setting in SETTINGS.items() if setting.holdout == "kfold"))
 _HORIZONS = ("window", "half_life")
 
 
@@ -20,7 +22,16 @@ def merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str,
     """None removes a setting. A half-life takes the place of a window, and a window that of a half-life."""
     replaced = _HORIZONS if any(changes.get(name) is not None for name in _HORIZONS) else ()
     kept = {name: value for name, value in settings.items() if name not in replaced}
-    return dict(values.plain(kept | dict(changes)))
+    changed = dict(values.plain(kept | dict(changes)))
+    entries = values.as_list(changed.get("features"))
+    for name in changes:
+        if changed.get(name) in (None, settings.get(name)):
+            continue
+        if name in OF_FOLDS:
+            raise Error("is for holding training rows out, and a model scores only new ones; remove it", name)
+        if all(isinstance(entry, dict) and name in entry for entry in entries) and "features" not in changes:
+            raise Error("reaches no feature, since each has its own; change it in features", name)
+    return changed
 
 
 def tables_for(spec: Spec, sums: Sums, batches: Sequence[Batch]) -> list[pa.Table]:
