@@ -94,7 +94,8 @@ def test_updates_equal_a_refit(name):
         sqlte.Model.load("model").update(batch).save("model")
     model = pickle.loads(pickle.dumps(sqlte.Model.load("model")))
     new = frame.select([column.name for column in model.spec.categories])
-    assert_close(model.apply(new), sample.expected(settings, new=new.to_pydict()))
+    tolerance = 1e-6 if name == "count, std" else 1e-9  # a stored sum of targets near 1e9 is rounded to 1e-7
+    assert_close(model.apply(new), sample.expected(settings, new=new.to_pydict()), tolerance)
     assert [batch.rows for batch in model.batches] == [50, 2, 38]
 
 

@@ -78,17 +78,17 @@ def forms(columns, folder):
 ROUTES = ["arrow", "large frame", "pandas", "polars", "parquet", "csv", "csv from pandas", "pandas from csv"]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def training(tmp_path_factory):
     return forms(TRAIN, tmp_path_factory.mktemp("train"))
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def scored(tmp_path_factory):
     return forms(NEW, tmp_path_factory.mktemp("new"))
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def models(training):
     return {route: [sqlte.Encoder("y", each).fit(training[route]) for each in FEATURE_SETS] for route in ROUTES}
 
@@ -174,7 +174,7 @@ def in_order(result):
     return pa.table(result).sort_by("row_id").to_pydict()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def new_table(engine):
     return engine.load(NEW)
 
