@@ -312,6 +312,8 @@ def test_the_merged_batches_of_format_1_stay_and_later_ones_can_go():
     model, new = sqlte.Model.load("old"), day(20)
     refit = sqlte.Encoder(**model.settings).fit(pd.concat([day(0), day(4), day(8, ["high"] * 4)]))
     pd.testing.assert_frame_equal(model.apply(new), refit.apply(new))
+    with pytest.raises(sqlte.Error, match="no record of when"):
+        model.apply(new, as_of=99)
     for change in (lambda: model.drop("monday"), lambda: model.update(day(4), "tuesday", replace=True)):
         with pytest.raises(sqlte.Error, match="was merged with the other batches"):
             change()

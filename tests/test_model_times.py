@@ -139,6 +139,7 @@ def test_lookup_reads_a_time_in_any_form():
     assert sqlte.Encoder(**model.settings, as_of="now").fit(history).lookup({"c": "a", "t": forms[0]}) == {
         "c_te": 1 / 3
     }
+    assert model.with_settings(as_of={"expr": "DATE '2024-01-03'"}).lookup({"c": "a"}) == {"c_te": 0.5}
     with pytest.raises(sqlte.Error, match="not one of the model's times"):
         model.lookup({"c": "a", "t": 3})
 

@@ -47,7 +47,7 @@ class Lookup:
         """The time to score the row as of; None for the model's own."""
         spec = self.spec
         if spec.as_of:
-            return self._step_of(times.now()) if spec.as_of.text == "now" else None
+            return self._step_of(times.current(spec, spec.as_of)) if spec.step else None
         assert spec.time
         if (given := _value_in(row, spec.time.name)) is _ABSENT:
             if spec.time.expr and any(_value_in(row, name) is not _ABSENT for name in expressions.names_in(spec.time)):

@@ -9,8 +9,10 @@ from typing import Any
 from sqlte.errors import Error, shown
 from sqlte.model import meaning
 from sqlte.model.batches import Batch
+from sqlte.run import duck
 from sqlte.spec import Spec, values
 from sqlte.spec.types import Instant
+from sqlte.sql import dialects, plan
 
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1), timedelta(microseconds=1)
 
@@ -55,16 +57,27 @@ def _check_total_holds(spec: Spec, batches: Sequence[Batch], instant: Instant) -
     fix = "fit with step, such as 1d, to score at any time"
     if instant.expr:
         raise Error(f"a model without step needs a fixed time, not an expression; {fix}", "as_of")
-    amount = now() if instant.amount is None else instant.amount
+    amount = current(spec, instant)
     if (fitted := spec.as_of) and fitted.amount is not None and amount != fitted.amount:
         raise Error(f"the model holds one total, as of {fitted.text}; {fix}", "as_of")
-    ends = [end for batch in batches for end in (batch.known, batch.newest) if end is not None]
+    if not fitted and any(batch.rows and batch.newest is None and batch.temporal is None for batch in batches):
+        raise Error(f"the model has no record of when its labels were known; remove it, or {fix}", "as_of")
+    delay = spec.delay.amount if spec.delay else 0
+    ends = [batch.newest + delay for batch in batches if batch.newest is not None]
+    ends += [batch.known for batch in batches if batch.known is not None]
     if ends and amount <= max(ends):
         raise Error(f"the model holds one total, with labels known up to {written(spec, max(ends))}; {fix}", "as_of")
 
 
-def now() -> int:
-    return time.time_ns() // 1000
+def current(spec: Spec, instant: Instant) -> float:
+    """What an `as_of` comes to at this moment."""
+    if not instant.expr:
+        return time.time_ns() // 1000 if instant.amount is None else instant.amount
+    with duck.session() as connection:
+        found = connection.sql(f"SELECT {plan.by_name(dialects.DUCKDB)(instant.expr)}").to_arrow_table()
+    if (amount := amount_of(spec, found[0][0].as_py())) is None:
+        raise Error(f"{shown(instant.expr.expr)} gives no time", "as_of")
+    return amount
 
 
 def amount_of(spec: Spec, value: Any) -> float | None:
