@@ -99,8 +99,9 @@ class Installation:
         path = self.folder / "target/run_results.json"
         path.unlink(missing_ok=True)
         done = self.dbt(*arguments)
-        assert path.exists(), done.stdout + done.stderr
-        return {each["unique_id"].split(".")[2]: each for each in json.loads(path.read_text("utf-8"))["results"]}
+        results = json.loads(path.read_text("utf-8"))["results"] if path.exists() else []
+        assert results, done.stdout + done.stderr
+        return {each["unique_id"].split(".")[2]: each for each in results}
 
     def outcomes(self, cases, dialect="duckdb"):
         """Each case is a model that keeps its SQL in a comment. A refusal at parsing would stop the others."""
@@ -124,15 +125,26 @@ def on(*names):
 def test_the_package_builds(name, tmp_path):
     installation, warehouse = Installation(name, tmp_path), str(tmp_path / "warehouse.duckdb")
     with duckdb.connect(warehouse, config={"storage_compatibility_version": "v1.0.0"}) as connection:
-        table = Engine("duckdb", connection).load(sample.COLUMNS)
+        table, new = map(Engine("duckdb", connection).load, (sample.COLUMNS, sample.NEW))
     installation.write("models/events.sql", f"SELECT * FROM {table}")
     installation.write("models/encoded.sql", call("target_encode", "ref('events')", **BUILT))
     installation.write("tests/engine_is_sound.sql", "{{ sqlte.selftest_sql() }}")
-    results = installation.results("build")
-    assert {each["status"] for each in results.values()} <= {"success", "pass"}, results
-    assert len(results) == 3
+    config = "{{ config(materialized='incremental', incremental_strategy='delete+insert', unique_key='sqlte_batch') }}"
+    installation.write("models/sums.sql", config + call("target_sums", "ref('events')", batch="day", **BUILT))
+    installation.write("models/scored.sql", call("target_apply", "ref('new')", "sums=ref('sums')", **BUILT))
+    installation.write("models/new.sql", f"SELECT * FROM {new}")
+    tests = dict.fromkeys(("valid_input", "in_range", "recomputed"), BUILT) | {"same_rows": {"input": "ref('events')"}}
+    tests["max_unseen"] = BUILT | {"share": 0.5, "sums": "ref('sums')"}
+    listed = [{f"sqlte.{test}": {"name": test, "arguments": given}} for test, given in tests.items()]
+    installation.write("models/schema.yml", {"models": [{"name": "encoded", "data_tests": listed}]})
+    for arguments, nodes in ((["build"], 6 + len(tests)), (["run", "--select", "sums+"], 2)):  # then incrementally
+        results = installation.results(*arguments)
+        failed = {node: each["message"] for node, each in results.items() if each["status"] not in ("success", "pass")}
+        assert (failed, len(results)) == ({}, nodes)
     with duckdb.connect(warehouse) as connection:
         assert assert_parity(BUILT, "events", connection, encoded="encoded").rows == sample.ROWS
+        scored = connection.sql("FROM scored ORDER BY id").to_arrow_table()
+    sample.assert_close(scored, sample.expected(BUILT, new=sample.NEW_DATA))
 
 
 @on("1.12", "fusion")
