@@ -93,7 +93,7 @@ def test_fit_update_apply(sqlte_cli):
 
 
 def test_printed_statements_run(sqlte_cli):
-    connection = duckdb.connect().execute("CREATE TABLE t AS FROM 'clicks.csv'")
+    connection = duckdb.connect().execute("CREATE TABLE t AS FROM 'clicks.csv'; CREATE TABLE u AS FROM t")
     for arguments in ("encode t --into e", "fit t --model m", "update t --model m --batch again", "tune t --grid 1,2"):
         connection.execute(sqlte_cli("sql", arguments, "--spec spec.yml").stdout)
     assert len(connection.fetchall()) == 2 * 5
@@ -104,7 +104,7 @@ def test_printed_statements_run(sqlte_cli):
         ("--spec spec.yml --train t", DATA),
         ("--model-file model", DATA),
     ):
-        scored = connection.sql(sqlte_cli("sql apply t", mappings).stdout).order("id").to_arrow_table()
+        scored = connection.sql(sqlte_cli("sql apply u", mappings).stdout).order("id").to_arrow_table()
         assert_close(scored, sample.expected(settings, trained, DATA))
     assert_close(connection.table("e").order("id").to_arrow_table(), sample.expected(settings, DATA))
     connection.execute(sqlte_cli("sql encode t --spec spec.yml --into staged --staged").stdout)
