@@ -281,6 +281,9 @@ def test_into_and_replace(sqlte_cli, shop):
     assert read("SELECT zip_te FROM kept ORDER BY zip") == [0.5, 0.5, 1.0]
     sqlte_cli(f"tune events --spec spec.yml --grid 7 --connect {url} --into kept --replace")
     assert 7 in read("SELECT smoothing FROM kept")
+    rows = ["--query", "SELECT zip, device FROM events LIMIT 3"]
+    for where in ("--into kept --replace", "-o scored.csv"):
+        assert sqlte_cli("apply --train events --spec spec.yml --connect", url, rows, where).stderr.startswith("3 rows")
     for refused in ("mapping events --feature zip --into events --replace", "tune events --report shop.db"):
         assert "would replace an input" in sqlte_cli(refused, "--spec spec.yml --connect", url, code=2).stderr
     assert len(read("SELECT id FROM events")) == 12

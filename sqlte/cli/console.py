@@ -31,9 +31,12 @@ def progress() -> AbstractContextManager[None]:
 
 def deliver_query(query: Query, source: Input, destination: Destination, *inputs: str | None) -> None:
     """Run a query where its input is, put the result where the options say, and summarise the run."""
-    if destination.into is not None:
+    if destination.into is not None and (database := source.connection):
         with progress():
-            summary = query.create(source.connection, destination.into, replace=destination.replace)
+            summary = query.create(database, destination.into, replace=destination.replace)
+        if query.macro == "apply":  # no check scans the rows to score, so none has counted them
+            [(count,)] = database.fetch(f"SELECT COUNT(*) FROM {text.relation(database.dialect, destination.into)}")[1]
+            summary.rows = int(count)
     else:
         write = partial(write_result, query, source)
         summary = deliver(write, destination.path, *source.paths, *inputs, focus=_features(query.spec))
@@ -49,6 +52,8 @@ def write_result(query: Query, source: Input, path: str) -> "Summary":
     table = database.collected(query.run(database))
     job.write_table(table, path)
     assert query.summary
+    if query.macro == "apply":
+        query.summary.rows = table.num_rows
     return query.summary
 
 

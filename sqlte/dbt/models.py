@@ -91,7 +91,7 @@ def _models(project: Project, name: str, macro: str, query: plan.Plan) -> dict[s
     if not project.staged:
         return {name: _model(project, render(macro, query))}
     dialect = dialects.find(project.dialect)
-    if dialect.inline_index or "INDEX" in dialect.after_stage:
+    if "INDEX" in dialect.after_stage:
         raise Error(f"on {dialect.name} stages need indexes, which models do not get; remove it", "dbt.staged")
     tables, statement = stages.split(macro, query, _STAGE)
     names = {}
