@@ -15,7 +15,7 @@ TIMED = PLAIN | {"time": "tick", "delay": 1}
 NAMED = {"columns": "d", "name": "c_te"}
 OTHERS = [
     ("target", PLAIN, {"target": "clicks"}),
-    ("target", PLAIN | {"target": {"expr": "length(replace(label, 'y', ''))"}}, {"target": {"expr": "length(replace(label, 'Y', ''))"}}),
+    ("target", PLAIN | {"target": {"expr": "label = 'yes'"}}, {"target": {"expr": "label = 'Yes'"}}),
     ("positive", PLAIN | {"positive": 1}, {"positive": 0}),
     ("positive", PLAIN, {"positive": 1}),
     ("classes", PLAIN | {"classes": [0, 1]}, {"classes": [1, 0]}),
@@ -29,7 +29,7 @@ OTHERS = [
     ("step", TIMED | {"step": 1}, {"step": 2}),
     ("as_of", TIMED, {"as_of": 5}),
     ("window", TIMED | {"as_of": 9}, {"window": 3}),
-    ("columns", PLAIN | {"features": [NAMED | {"columns": ["d", "f"]}]}, {"features": [NAMED | {"columns": ["f", "d"]}]}),
+    ("columns", PLAIN | {"features": [NAMED | {"parents": ["f"]}]}, {"features": [NAMED | {"columns": ["f", "d"]}]}),
     ("bins", PLAIN | {"features": [NAMED | {"bins": [2]}]}, {"features": [NAMED | {"bins": [3]}]}),
 ]  # fmt: skip
 
@@ -61,7 +61,7 @@ def test_other_settings_are_refused_by_name(route, setting, settings, changes):
     uses += [lambda: route.write(other.update(events, "later"))] * (setting != "window")
     uses += [lambda: route.write(other.drop("fit")), lambda: other.load(**route.engine.on)]
     for use in uses:
-        with pytest.raises(sqlte.Error, match=f"{setting}: the stored sums were made with another {setting}"):
+        with pytest.raises(sqlte.Error, match=rf"^{setting}: .* another value|another value \({setting} "):
             use()
 
 
@@ -154,7 +154,10 @@ def test_what_would_lose_or_ignore_rows(route):
     unlabelled = {"query": f"SELECT * FROM {events} WHERE y IS NULL"}
     for change, message in (
         (store().fit(route.rows_of(events, 0)), "already exist"),
-        (store(target="clicks", features=["c", "g"]).fit(events), "another target"),
+        (
+            store(target="clicks", features=["c", "g"]).fit(events),
+            r"target: .* another value \(y\)|another value \(target = y\)",
+        ),
         (store().drop("Fit"), "not in the model"),
         (store().drop("fit"), "no training rows"),
         (store().update(unlabelled, "fit", replace=True), "no training rows"),

@@ -6,6 +6,7 @@ import threading
 import pytest
 
 import sqlte
+from sqlte.run.database import Database
 from tests.support import sample, stores
 from tests.support.checkout import ROOT
 from tests.support.sample import NEW_DATA, assert_close
@@ -142,7 +143,7 @@ def test_format_1_scores_and_updates(route, events, new):
         assert_close(route.read(store.apply(new)), sample.expected(settings, stores.data_of(-2, -1), NEW_DATA))
     route.write(store.update(route.rows_of(events, 0), "later"))
     assert_close(route.read(store.apply(new)), sample.expected(settings, stores.data_of(-2, -1, 0), NEW_DATA))
-    with pytest.raises(sqlte.Error, match="another target"):
+    with pytest.raises(sqlte.Error, match=r"target: .* another value|another value \(target"):
         route.write(sqlte.Encoder(**settings | {"target": {"expr": "1 - y"}}).store(name).update(events, "other"))
 
 
@@ -170,3 +171,34 @@ def test_sums_by_step_score_as_encode_does(engine, events):
         got = route.read(sqlte.Encoder(**each).store(name).apply(events), None)
         places = [got["id"].index(each) for each in sample.DATA["id"]]
         assert_close({name: [got[name][i] for i in places] for name in got}, sample.expected(each))
+
+
+def test_a_fit_that_failed_halfway_is_run_again(route):
+    engine = route.engine
+    if engine.name in stores.SLOW:
+        pytest.skip("ClickHouse stands for the engines without transactions")
+    fails = engine.database.dialect.fail.format("'broken row'", "e.a")
+    table = engine.load({"a": ("integer", [1, 2]), "y": ("integer", [1, 0])})
+    broken = {"query": f"SELECT e.a, CASE WHEN e.a = 2 THEN {fails} ELSE 1 END AS b, e.y FROM {table} AS e"}
+    mended = {"query": f"SELECT e.a, e.a AS b, e.y FROM {table} AS e"}
+    store = sqlte.Encoder("y", ["a", "b"], smoothing=0).store(engine.new_name())
+    with pytest.raises(sqlte.Error):
+        route.write(store.fit(broken))
+    route.write(store.fit(mended))
+    assert_close(route.read(store.apply(mended), "a"), {"a_te": [1, 0], "b_te": [1, 0]})
+
+
+def test_a_store_that_changes_while_it_is_loaded(engine, events, monkeypatch):
+    if engine.name != "duckdb":
+        pytest.skip("no engine differs in this")
+    store, arrow = sqlte.Encoder("y", ["c", "d"]).store(engine.new_name()), Database.arrow
+    store.fit(events).run(**engine.on)
+
+    def updating_first(database, sql):
+        if sql.startswith(f'SELECT * FROM "{store.tables[1]}" AS m'):
+            store.update(events, "later").run(**engine.on)
+        return arrow(database, sql)
+
+    monkeypatch.setattr(Database, "arrow", updating_first)
+    with pytest.raises(sqlte.Error, match="updated while"):
+        store.load(**engine.on)

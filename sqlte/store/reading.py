@@ -34,7 +34,8 @@ class StoredScoring(Query):
 
         job.require(connection)
         with Database(connection, dialect) as database, job.bound(self.spec, "apply", self.data, database) as binding:
-            reading = self._reading(binding.plan(), seen.places(self.tables, database, binding))
+            places = seen.pinned(self.tables, database, seen.places(self.tables, database, binding))
+            reading = self._reading(binding.plan(), places)
             seen.ask(database, reading["checks"][1:])  # `places` has asked the first, of the settings
             yield binding, from_sums(binding.plan(typed=False), reading["tables"])
 

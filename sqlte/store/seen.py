@@ -9,9 +9,10 @@ from sqlte.run.binding import Binding
 from sqlte.run.database import Database
 from sqlte.run.sources.table import TableSource
 from sqlte.sql.render import rendered, sums_columns
-from sqlte.store.tables import NOTE, Place, Tables
+from sqlte.store.tables import Place, Tables
 
 _SUMS = {"squares": "sqlte_within", "invalid": "sqlte_invalid"}
+_MOST_NAMES = 500
 
 
 def places(tables: Tables, database: Database, binding: Binding | None = None) -> list[Place]:
@@ -32,17 +33,28 @@ def places(tables: Tables, database: Database, binding: Binding | None = None) -
     return found
 
 
+def pinned(tables: Tables, database: Database, found: list[Place]) -> list[Place]:
+    """Without transactions, the names of the rows that count now. If few, they spare each reading a join."""
+    if database.dialect.begin:
+        return found
+    queries = rendered("store_names", tables.alone(database.dialect, found))
+    names = [sorted(name for (name,) in database.fetch(query)[1]) for query in queries]
+    if not all(names) or sum(map(len, names)) > _MOST_NAMES:
+        return found
+    return [place | {"names": each} for place, each in zip(found, names, strict=True)]
+
+
 def ask(database: Database, checks: Iterable[dict[str, Any]]) -> None:
     """Raise the refusal of the first check that finds anything (shared/store/checks.sql)."""
     for check in checks:
         found = sorted(row[0] or "" for row in database.fetch(check["found"])[1])
-        for case in check["cases"]:
-            for note in found:
-                if note.startswith(case["opening"]):
-                    recorded = note.removeprefix(case["opening"]).removeprefix("= ").partition(" #")[0]
-                    raise _refusal(case, "none" if note.endswith(" off") else recorded)
+        for name in check["settings"]:
+            for setting in found:
+                if setting.startswith(f"{name} "):
+                    value = setting.partition(" = ")[2] or "none"
+                    raise _refusal(check | {"place": name}, value)
         if found:
-            raise _refusal(check, found[0] and shown(found[0].removeprefix(NOTE)))
+            raise _refusal(check, found[0] and shown(found[0]))
 
 
 def _refusal(check: dict[str, Any], value: str) -> Error:

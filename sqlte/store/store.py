@@ -9,7 +9,7 @@ from sqlte.spec import parse, rules, values
 from sqlte.sql import guards, plan
 from sqlte.sql.render import check_mapping, sums_table
 from sqlte.store.reading import StoredMapping, StoredScoring
-from sqlte.store.tables import NOTE, Tables
+from sqlte.store.tables import Tables
 from sqlte.store.writing import Change, Fit, Statements
 
 if TYPE_CHECKING:
@@ -67,6 +67,6 @@ def _table(table: Any) -> Any:
 
 def _batch(name: Any) -> str:
     written = values.batch(name)
-    if written.lower().startswith(NOTE):
+    if written.lower().startswith("sqlte: "):
         raise Error(f"{shown(written)} starts as the tables' own notes do; choose another name", "batch")
     return written

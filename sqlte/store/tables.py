@@ -7,7 +7,6 @@ from sqlte.spec import Spec
 from sqlte.sql import plan, text
 from sqlte.sql.dialects import Dialect
 
-NOTE = "sqlte: "
 Place = dict[str, Any]
 
 

@@ -92,7 +92,7 @@ def test_what_an_incremental_run_refuses(project):
     for arguments, message in (
         ({"where": "tick <> 10", "since": {"expr": "4 + 5"}}, "shrunk or left the input (10)"),
         ({"where": "tick IS NOT NULL"}, "shrunk or left the input"),
-        ({"positive": "no"}, "another positive"),
+        ({"positive": "no"}, "another value (positive = yes)"),
         ({"features": ["c", "d", "g"]}, 'no column "g"'),
         ({"features": ["c", ["c", "d"]]}, "keeps other sums"),
         ({"changed": {"label": "UPPER(label)"}}, "labels that the stored sums have not seen"),

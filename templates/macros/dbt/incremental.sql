@@ -124,7 +124,7 @@
   HAVING SUM(b.gain) < 0 AND MAX(b.is_read) = 1
   {%- endset %}
   {% set fix = 'freeze it with since=, accept that with replace=, or run with --full-refresh' %}
-  {{ return(dict(sqlte.check(found, 'batch', 'a stored batch has shrunk or left the input', fix), quotes=true)) }}
+  {{ return(dict(sqlte.check(found, 'batch', 'a stored batch has shrunk or left the input', fix), quoted='MIN(g.found)')) }}
 {% endmacro %}
 
 

@@ -63,15 +63,24 @@
 {% endmacro %}
 
 
-{#- The rows of each batch's highest final attempt, under its plain name. One that wrote twice is none. -#}
+{#- The rows of each batch's highest final attempt, under its plain name. One that wrote twice is none.
+    A run may have looked up the `names` that they are stored under. -#}
 {% macro completed_rows(p, table) -%}
   {%- set written = "r.sqlte_batch LIKE 'sqlte: write %'" -%}
   {%- set batch = 'CASE WHEN ' ~ written ~ ' THEN ' ~ sqlte.attempt_batch('r.sqlte_batch') ~ ' ELSE r.sqlte_batch END' -%}
   (
     SELECT
       {{ batch }} AS sqlte_batch,
+      r.sqlte_batch AS sqlte_stored_as,
       {{ sqlte.columns(sqlte.carried('r', sqlte.table_columns(p, table)[1:]), '      ') }}
     FROM {{ table.relation }} AS r
+    {%- if table.get('names') %}
+    WHERE COALESCE(r.sqlte_batch, '') IN (
+      {%- for name in table.names %}
+      {{ sqlte.string_literal(p.d, name) }}{{ '' if loop.last else ',' }}
+      {%- endfor %}
+    )
+    {%- else %}
     LEFT JOIN (
       SELECT a.batch AS batch, MAX(a.attempt) AS latest
       FROM (
@@ -89,5 +98,6 @@
       GROUP BY a.batch
     ) AS w ON w.batch = {{ batch }}
     WHERE COALESCE(w.latest, '') = CASE WHEN {{ written }} THEN {{ sqlte.attempt_number('r.sqlte_batch') }} ELSE '' END
+    {%- endif %}
   )
 {%- endmacro %}

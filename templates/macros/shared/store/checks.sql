@@ -1,9 +1,11 @@
 {#- What stored sums refuse. A check is {found, place, problem, fix}: `found` is a query with one text column of that
-    name, and any row of it is a refusal. A run asks it; printed SQL and dbt carry it as a guard. A check of several
-    settings has `cases`: more checks, each for the rows that start with its `opening`. -#}
+    name, and any row of it is a refusal. A run asks it; printed SQL and dbt carry it as a guard. Two fields may be set:
+
+    quoted     an aggregate over those rows, `g`, for the message to show
+    settings   the names that a row may start with. The first that one does is the place -#}
 
 {% macro check(found, place, problem, fix) %}
-  {{ return({'found': found, 'place': place, 'problem': problem, 'fix': fix, 'cases': []}) }}
+  {{ return({'found': found, 'place': place, 'problem': problem, 'fix': fix, 'quoted': none, 'settings': []}) }}
 {% endmacro %}
 
 
@@ -22,24 +24,12 @@
   {% set guards = [] %}
   {% for check in checks %}
     {% set condition -%}
-    (
-  SELECT CASE
-    WHEN {{ p.d.count }}(*) = 0 THEN 0
-    {%- for case in check.cases %}
-    WHEN MAX(CASE WHEN g.found LIKE '{{ case.opening }}%' THEN 1 END) = 1
-    THEN {{ sqlte.failing(p, sqlte.check_message(case), 'MAX(g.found)') }}
-    {%- endfor %}
-    {%- if check.get('quotes') and p.d.computed_failure %}
-    {%- set opening = sqlte.string_literal(p.d, 'sqlte: ' ~ check.place ~ ': ' ~ check.problem ~ ' (') %}
-    {%- set message = sqlte.joined_text(p, [opening, 'MAX(g.found)', sqlte.string_literal(p.d, '); ' ~ check.fix)]) %}
-    WHEN MAX(g.found) IS NOT NULL THEN {{ sqlte.fill(p.d.fail, [message, 'MAX(g.found)']) }}
-    {%- endif %}
-    ELSE 1
-  END
+    (  -- a check of {{ sqlte.remark(check.place) }}
+  SELECT {{ sqlte.verdict(p, check) }}
   FROM (
   {{ check.found }}
   ) AS g
-    ) = 1
+    ) > 0
     {%- endset %}
     {% do guards.append({'condition': condition, 'message': sqlte.check_message(check)}) %}
   {% endfor %}
@@ -47,21 +37,46 @@
 {% endmacro %}
 
 
+{#- How many rows the check found. Where they make for a better message than the guard's, it fails with that. -#}
+{% macro verdict(p, check) %}
+  {% set count, cases = p.d.count ~ '(*)', [] %}
+  {% if check.quoted and p.d.computed_failure %}
+    {% set opening = sqlte.string_literal(p.d, 'sqlte: ' ~ check.place ~ ': ' ~ check.problem ~ ' (') %}
+    {% set message = sqlte.joined_text(p, [opening, '\n      ' ~ check.quoted, '\n      ' ~ sqlte.string_literal(p.d, '); ' ~ check.fix)]) %}
+    {% do cases.append('WHEN ' ~ count ~ ' > 0 THEN ' ~ sqlte.fill(p.d.fail, [message, 'MAX(g.found)'])) %}
+  {% else %}
+    {% for name in check.settings %}
+      {% set failing = sqlte.failing(p, sqlte.check_message(dict(check, place=name)), 'MAX(g.found)') %}
+      {% do cases.append("WHEN MAX(CASE WHEN g.found LIKE '" ~ name ~ " %' THEN 1 END) = 1\n    THEN " ~ failing) %}
+    {% endfor %}
+  {% endif %}
+  {{ return('CASE\n    ' ~ cases | join('\n    ') ~ '\n    ELSE ' ~ count ~ '\n  END' if cases else count) }}
+{% endmacro %}
+
+
 {#- The recorded settings that differ from the plan's. A table of format 1 records none. -#}
 {% macro settings_check(p, tables) %}
-  {% set selects, cases = [], {} %}
+  {% set selects, names = [], [] %}
   {% for table in tables %}
-    {% set notes = [] %}
-    {% for setting in sqlte.shaping_settings(p, table) %}
+    {% set settings, notes = sqlte.shaping_settings(p, table), [] %}
+    {% do names.extend(settings | map(attribute='name') | list) %}
+    {% for setting in settings %}
       {% do notes.append(sqlte.string_literal(p.d, setting.note)) %}
-      {% set case = sqlte.check(none, setting.name, 'the stored sums were made with another ' ~ setting.name, 'use that, or make new sums') %}
-      {% do cases.update({setting.name: dict(case, opening='sqlte: set ' ~ setting.name ~ ' ')}) %}
     {% endfor %}
-    {% set others = 'm.sqlte_batch NOT IN (\n    ' ~ notes | join(',\n    ') ~ '\n  )' %}
-    {% do selects.append('SELECT m.sqlte_batch AS found ' ~ sqlte.from_notes(table.relation, 'set ') ~ ' AND ' ~ others) %}
+    {% set select -%}
+  SELECT SUBSTRING(m.sqlte_batch, 12, 99) AS found
+  {{ sqlte.from_notes(table.relation, 'set ') }} AND m.sqlte_batch NOT IN (
+    {%- for few in notes | batch(3) %}
+    {{ few | join(', ') }}{{ '' if loop.last else ',' }}
+    {%- endfor %}
+  )
+    {%- endset %}
+    {% do selects.append(select) %}
   {% endfor %}
-  {% set check = sqlte.check(selects | join('\n  UNION ALL\n  '), 'settings', 'the stored sums record one that this sqlte does not know', 'upgrade it') %}
-  {{ return(dict(check, cases=cases.values() | list)) }}
+  {% set check = sqlte.check(selects | join('\n  UNION ALL\n  '), 'settings', 'the stored sums were made with another value', 'use that, or make new sums') %}
+  {#- Where time or step differs, so do the settings that depend on it. -#}
+  {% set quoted = "COALESCE(MAX(CASE WHEN g.found LIKE 'time %' OR g.found LIKE 'step %' THEN g.found END), MAX(g.found))" %}
+  {{ return(dict(check, quoted=quoted, settings=names | unique | list)) }}
 {% endmacro %}
 
 
@@ -130,7 +145,7 @@
     {%- endfor %}
   {%- endset %}
   {% set fix = 'spell labels as before or, if they are new, add them in one batch with known ones' %}
-  {{ return(dict(sqlte.check(found, 'target', 'a batch has labels that the stored sums have not seen', fix), quotes=true)) }}
+  {{ return(dict(sqlte.check(found, 'target', 'a batch has labels that the stored sums have not seen', fix), quoted='MAX(g.found)')) }}
 {% endmacro %}
 
 
@@ -173,7 +188,7 @@
   WHERE {{ d.double.format('c.unseen') }} / NULLIF(c.scored, 0) > {{ sqlte.number(d, share) }}
   {%- endset %}
   {% set problem = 'more than ' ~ sqlte.number_text(share) ~ ' of the rows have a category that ' ~ group.name ~ ' has not seen' %}
-  {{ return(dict(sqlte.check(found, 'max_unseen', problem, 'see whether the input has changed'), quotes=true)) }}
+  {{ return(dict(sqlte.check(found, 'max_unseen', problem, 'see whether the input has changed'), quoted='MAX(g.found)')) }}
 {% endmacro %}
 
 

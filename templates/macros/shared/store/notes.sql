@@ -206,5 +206,5 @@
 
 {#- The same for the notes of batches. -#}
 {% macro from_marks(p, table) -%}
-  FROM {{ sqlte.live_rows(p, table) }} AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch NOT LIKE 'sqlte: %'
+  FROM {{ sqlte.live_rows(p, table) }} AS m WHERE m.sqlte_count = 0 AND COALESCE(m.sqlte_batch, '') NOT LIKE 'sqlte: %'
 {%- endmacro %}

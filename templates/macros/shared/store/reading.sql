@@ -51,3 +51,13 @@
 {% macro store_settings_query(p) %}
   {{ return(sqlte.settings_check(p, sqlte.store_tables(p, p.places))) }}
 {% endmacro %}
+
+
+{% macro store_names_query(p) %}
+  {% set queries = [] %}
+  {% for table in sqlte.store_tables(p, p.places) %}
+    {% set rows = sqlte.completed_rows(p, table) ~ ' AS m WHERE m.sqlte_count > 0' %}
+    {% do queries.append("SELECT DISTINCT COALESCE(m.sqlte_stored_as, '') AS name FROM " ~ rows) %}
+  {% endfor %}
+  {{ return(queries) }}
+{% endmacro %}

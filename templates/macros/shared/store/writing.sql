@@ -27,8 +27,7 @@ WHERE CASE
   ELSE 0
 END = 1
   {%- endset %}
-  {% set about = 'a check of ' ~ check.place ~ '. It fails, or inserts nothing' %}
-  {{ return(sqlte.store_statement(dict(p, steps=[], into=table.relation, append=true), about, select)) }}
+  {{ return(sqlte.store_statement(dict(p, steps=[], into=table.relation, append=true), 'this fails, or inserts nothing', select)) }}
 {% endmacro %}
 
 
