@@ -1,6 +1,6 @@
 """Will a flight be late? Recent history tells most. A flight sees only those that had landed when it was due to leave.
 
-Boosted trees are trained on January to August, stopped on September, and scored on the rest of the year.
+Boosted trees are trained on January to August, and scored on October to December.
 
 python examples/flights.py out/flights.csv && python examples/half_lives.py out/flights.csv
 """
@@ -8,7 +8,7 @@ python examples/flights.py out/flights.csv && python examples/half_lives.py out/
 import sys
 
 import duckdb
-import lightgbm
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import log_loss
 
 import sqlte
@@ -23,7 +23,7 @@ FLIGHTS = """
     FROM read_csv(?, nullstr = 'NA')
     WHERE arr_delay IS NOT NULL
 """
-TREES = {"learning_rate": 0.05, "num_leaves": 15, "min_child_samples": 50, "colsample_bytree": 0.5, "reg_lambda": 10}
+TREES = {"learning_rate": 0.05, "max_leaf_nodes": 15, "min_samples_leaf": 50, "max_features": 0.5}
 
 
 def held_out_loss(path: str, half_lives: list[str]) -> float:
@@ -31,12 +31,13 @@ def held_out_loss(path: str, half_lives: list[str]) -> float:
     encoder = sqlte.Encoder("late", features, time="departs_at", known_at="lands_at")
     with duckdb.connect() as connection:
         connection.execute(f"CREATE TABLE flights AS {FLIGHTS}", [path])
-        rows = connection.sql(encoder.encode("flights").sql("duckdb")).df()
+        rows = connection.sql(encoder.encode("flights").sql("duckdb")).order("ALL").df()
 
     x, late, month = rows[["distance", "hour", *encoder.spec.outputs()]], rows["late"], rows["month"]
-    model = lightgbm.LGBMClassifier(n_estimators=2000, verbose=-1, **TREES)
-    stop = {"eval_set": (x[month == 9], late[month == 9]), "callbacks": [lightgbm.early_stopping(50, verbose=False)]}
-    model.fit(x[month < 9], late[month < 9], **stop)
+    model = HistGradientBoostingClassifier(
+        max_iter=200, l2_regularization=10, early_stopping=False, random_state=0, **TREES
+    )
+    model.fit(x[month < 9], late[month < 9])
     return log_loss(late[month > 9], model.predict_proba(x[month > 9]))
 
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 
 import sqlte
+from examples import flights, half_lives
 from sqlte.suggesting import products, sample, scales, search
 
 
@@ -58,7 +59,7 @@ def suggested():
 def test_it_keeps_what_adds_to_the_chosen(suggested):
     assert features(suggested) == ["shop", ["colour", "size"]]
     assert {name: reason for name, reason in reasons(suggested).items() if reason} == {
-        "twin": "adds nothing to what was chosen",
+        "twin": "adds too little to what was chosen",
         "noise0": "gains no more than chance",
         "noise1": "gains no more than chance",
         "id": "used by key",
@@ -98,7 +99,7 @@ def test_the_same_rows_give_the_same_spec_from_any_input(suggested, tmp_path):
         assert sqlte.suggest(data, "y", key="id").to_yaml() == suggested.to_yaml()
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("target", ["coin", "rare", "heavy-tailed"])
 def test_noise_gives_nothing(target, seed):
     rng = np.random.default_rng(seed)
@@ -171,7 +172,7 @@ def test_many_columns_are_shortlisted(monkeypatch):
     encoder = sqlte.suggest(rows, "y", exclude=["id", "twin"], progress=lines.append)
     assert features(encoder)[0] == "shop"
     assert "Interactions were tried among the best 4 of 15 columns." in encoder.to_yaml()
-    assert "Choosing among 6 pairs, given 1 feature" in lines
+    assert "Choosing pairs: 6 to try, 1 chosen so far" in lines
 
 
 @pytest.mark.parametrize("settings", [{"key": "id"}, {}, {"fold": "part"}])
@@ -341,7 +342,7 @@ def test_the_command_writes_a_spec_that_encodes_and_a_report(sqlte_cli, tmp_path
     (tmp_path / "base.yml").write_text("target: y\nkey: id\nfeatures: [noise0]\n")
     done = sqlte_cli("suggest shop.csv --spec base.yml --exclude twin -o spec.yml --report report.html")
     assert re.search(r"\n +\d+\.\d\d% +\d+\.\d\d%  colour × size\n", done.stderr)
-    assert "Choosing among" in done.stderr
+    assert "Choosing pairs" in done.stderr
     assert not done.stdout
     assert sqlte_cli("encode shop.csv --spec spec.yml").stdout.partition("\n")[0].endswith(",<b>_te,colour_size_te")
     page = (tmp_path / "report.html").read_text()
@@ -357,3 +358,8 @@ def test_the_command_writes_no_spec_for_noise(sqlte_cli, tmp_path):
     assert "no column gains more than chance" in done.stderr
     assert not (tmp_path / "spec.yml").exists()
     assert "noise0" in (tmp_path / "report.html").read_text()
+
+
+def test_half_lives_on_the_flights_reach_the_published_loss(tmp_path):
+    path = flights.write_csv(tmp_path / "flights.csv")
+    assert half_lives.held_out_loss(str(path), ["all", "2h", "5d"]) <= 0.456

@@ -73,7 +73,7 @@ def ranking(search: Search, reasons: dict[str, str]) -> Ranking:
     forms = {field: form for field, (form, _) in search.alone.items()} if is_scorecard else {}
     forms |= {candidate.fields[0]: candidate for candidate in search.gains if is_scorecard}
     if is_scorecard:
-        search.say(f"Reading the bins of {len(forms)} columns")
+        search.say("Reading the bins")
     information = {field: scorecard.information_value(sample, form) for field, form in forms.items()}
 
     entries = _entries(search.gains, settings, sample.binding.source.columns)
@@ -137,7 +137,7 @@ def _reason(search: Search, field: Field) -> str:
         return f"likely leak: alone it gains {search.leaks[field]:.0%}"
     if field not in search.useful:
         return "gains no more than chance"
-    return "max_features was reached" if len(search.gains) >= search.most else "adds nothing to what was chosen"
+    return "max_features was reached" if len(search.gains) >= search.most else "adds too little to what was chosen"
 
 
 def _notes(search: Search) -> list[str]:

@@ -21,7 +21,7 @@ _PAIRS, _TRIPLES = 12, 8  # kept at most
 _EXTENSIONS = 60  # candidates in a round of triples
 _CONTENDERS = 30  # candidates that are compared with each other, beyond the fit
 _SETTLING = 1 / 20  # the longest window or half-life of a count, as a share of the rows' span
-_SCORECARD_BINS = (5, 10)
+_SCORECARD_BINS = {5: 0, 10: 5_000}  # each with the rows that it takes
 _FINE_BINS = 50  # to see a leak that a scorecard's few bins would blur
 
 # The chance that a round takes noise for a feature: while nothing is chosen, and later.
@@ -73,7 +73,7 @@ class Search:
 
     def _rank(self) -> list[Candidate]:
         """Measure each column alone, and set leaks aside. Returns the forms of the others."""
-        self.say(f"Trying {len(self.levels)} columns alone, on {self.sample.rows:,} rows")
+        self.say(f"Trying each column alone, on {self.sample.rows:,} rows")
         forms: dict[Field, list[Candidate]] = {}
         probes: dict[Field, Candidate] = {}
         for field in (field for field, levels in self.levels.items() if levels > 1):
@@ -104,7 +104,8 @@ class Search:
         if field.number and self.levels[field] > 2:
             percentiles = self.sample.percentiles(self.sample.name(field, as_number=True))
             probe = replace(probe, bins=scales.edges(percentiles, _FINE_BINS))
-            cuts = dict.fromkeys(scales.edges(percentiles, bins) or probe.bins for bins in _SCORECARD_BINS)
+            counts = [bins for bins, least in _SCORECARD_BINS.items() if self.sample.rows >= least]
+            cuts = dict.fromkeys(scales.edges(percentiles, bins) or probe.bins for bins in counts)
         return [replace(plain, bins=bins, horizon=horizon) for bins in cuts for horizon in self.horizons], probe
 
     def _add_means(self, columns: list[Candidate]) -> None:
@@ -174,8 +175,7 @@ class Search:
         """One round. Each candidate is tried against the fit, and only the best of them against each other."""
         if not (candidates := list(dict.fromkeys(offered))):
             return []
-        given = f", given {len(self.gains)} feature{'s' * (len(self.gains) > 1)}" if self.gains else ""
-        self.say(f"Choosing among {len(candidates)} {what}{given}")
+        self.say(f"Choosing {what}: {len(candidates)} to try, {len(self.gains)} chosen so far")
         self.tried.update(candidates)
         self.fit.measure(candidates)
         trials = {candidate: self.fit.trial(candidate) for candidate in candidates}

@@ -29,7 +29,7 @@ class Suggestion(Encoder):
         for position, each in enumerate(self.ranking.chosen):
             features.append(_on_one_line(each.entry))
             information = "" if each.information_value is None else f", information value {each.information_value:.3f}"
-            features.yaml_add_eol_comment(f"gain {each.gain:.2%}{information}", position, _COMMENT_COLUMN)
+            features.yaml_add_eol_comment(f"gain {_percent(each.gain)}{information}", position, _COMMENT_COLUMN)
         yaml, stream = YAML(), io.StringIO()
         yaml.indent(mapping=2, sequence=4, offset=2)
         yaml.width = 1 << 20
@@ -54,15 +54,21 @@ def _on_one_line(entry: object) -> object:
     return flowing
 
 
+def _percent(gain: float) -> str:
+    return "<0.01%" if 0 < gain < 0.00005 else f"{gain:.2%}"
+
+
 def table(ranking: Ranking) -> str:
     """The chosen features, for a terminal."""
     lines = [f"{'gain':>7} {'total':>7}{'      IV' * ranking.scorecard}  feature"] if ranking.chosen else []
     for each in ranking.chosen:
         information = "" if each.information_value is None else f" {each.information_value:7.3f}"
-        lines.append(f"{each.gain:7.2%} {each.total:7.2%}{information}  {each.title}")
+        lines.append(f"{_percent(each.gain):>7} {each.total:7.2%}{information}  {each.title}")
     return "\n".join([*lines, *ranking.notes])
 
 
 def html(ranking: Ranking) -> str:
     environment = Environment(loader=PackageLoader("sqlte", ""), autoescape=True, undefined=StrictUndefined)
-    return environment.get_template("suggesting/report.html").render(ranking=ranking, gain=_GAIN, shown_bins=SHOWN_BINS)
+    return environment.get_template("suggesting/report.html").render(
+        ranking=ranking, gain=_GAIN, percent=_percent, shown_bins=SHOWN_BINS
+    )
