@@ -39,9 +39,10 @@ def textbook(table, features):
     others = f"FROM {table} AS t JOIN folds AS f ON t.fold <> f.fold"
     steps = [
         "folds AS (" + " UNION ALL ".join(f"SELECT {fold} AS fold" for fold in range(5)) + ")",
-        f"priors AS (SELECT f.fold, AVG(t.y) AS mu {others} GROUP BY f.fold)",
+        f"priors AS (SELECT f.fold AS fold, AVG(t.y) AS mu {others} GROUP BY f.fold)",
         *(
-            f"by_{c} AS (SELECT t.{c} AS category, f.fold, SUM(t.y) AS s, COUNT(t.y) AS n {others} GROUP BY 1, 2)"
+            f"by_{c} AS (SELECT t.{c} AS category, f.fold AS fold, SUM(t.y) AS s, COUNT(t.y) AS n {others}"
+            " GROUP BY 1, 2)"
             for c in features
         ),
     ]

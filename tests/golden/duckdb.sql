@@ -1088,81 +1088,54 @@ BEGIN;
 
 ALTER TABLE "model_zip_te" ALTER sqlte_n DROP DEFAULT;
 
--- sqlte: a check of settings. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO "model_zip_te"
 SELECT *
 FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
 WHERE CASE
-  WHEN (
+  WHEN (  -- a check of settings
   SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set target %' THEN 1 END) = 1
-    THEN ERROR('sqlte: target: the stored sums were made with another target; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set positive %' THEN 1 END) = 1
-    THEN ERROR('sqlte: positive: the stored sums were made with another positive; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set classes %' THEN 1 END) = 1
-    THEN ERROR('sqlte: classes: the stored sums were made with another classes; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set weight %' THEN 1 END) = 1
-    THEN ERROR('sqlte: weight: the stored sums were made with another weight; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set trials %' THEN 1 END) = 1
-    THEN ERROR('sqlte: trials: the stored sums were made with another trials; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set train_where %' THEN 1 END) = 1
-    THEN ERROR('sqlte: train_where: the stored sums were made with another train_where; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set time %' THEN 1 END) = 1
-    THEN ERROR('sqlte: time: the stored sums were made with another time; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set columns %' THEN 1 END) = 1
-    THEN ERROR('sqlte: columns: the stored sums were made with another columns; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set bins %' THEN 1 END) = 1
-    THEN ERROR('sqlte: bins: the stored sums were made with another bins; use that, or make new sums')
-    ELSE 1
+    WHEN COUNT(*) > 0 THEN ERROR('sqlte: settings: the stored sums were made with another value (' || 
+      COALESCE(MAX(CASE WHEN g.found LIKE 'time %' OR g.found LIKE 'step %' THEN g.found END), MAX(g.found)) || 
+      '); use that, or make new sums')
+    ELSE COUNT(*)
   END
   FROM (
-  SELECT m.sqlte_batch AS found FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
-    'sqlte: set target = spend',
-    'sqlte: set positive off',
-    'sqlte: set classes off',
-    'sqlte: set weight = w',
-    'sqlte: set trials off',
-    'sqlte: set train_where = month <= 9',
-    'sqlte: set time off',
-    'sqlte: set columns = zip',
-    'sqlte: set bins off'
+  SELECT SUBSTRING(m.sqlte_batch, 12, 99) AS found
+  FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
+    'sqlte: set target = spend', 'sqlte: set positive off', 'sqlte: set classes off',
+    'sqlte: set weight = w', 'sqlte: set trials off', 'sqlte: set train_where = month <= 9',
+    'sqlte: set time off', 'sqlte: set columns = zip', 'sqlte: set bins off'
   )
   ) AS g
-    ) = 1
-  THEN ERROR('sqlte: settings: the stored sums record one that this sqlte does not know; upgrade it')
+    ) > 0
+  THEN ERROR('sqlte: settings: the stored sums were made with another value; use that, or make new sums')
   ELSE 0
 END = 1;
 
--- sqlte: a check of features. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO "model_zip_te"
 SELECT *
 FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
 WHERE CASE
-  WHEN (
-  SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    ELSE 1
-  END
+  WHEN (  -- a check of features
+  SELECT COUNT(*)
   FROM (
   SELECT m.sqlte_batch AS found FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: keeps %'
     AND m.sqlte_batch <> 'sqlte: keeps n, s, squares'
   ) AS g
-    ) = 1
+    ) > 0
   THEN ERROR('sqlte: features: model_zip_te keeps other sums; add to it with the features, methods and smoothing that made it, or make new sums')
   ELSE 0
 END = 1;
 
--- sqlte: a check of zip_te. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO "model_zip_te"
 SELECT *
 FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
 WHERE CASE
-  WHEN (
-  SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    ELSE 1
-  END
+  WHEN (  -- a check of zip_te
+  SELECT COUNT(*)
   FROM (
   SELECT '' AS found
   FROM (SELECT MAX(CASE WHEN t."zip" IS NOT NULL THEN
@@ -1177,7 +1150,7 @@ WHERE CASE
     END) AS kind_1 FROM "model_zip_te" AS t) AS s
   WHERE a.kind_1 <> s.kind_1
   ) AS g
-    ) = 1
+    ) > 0
   THEN ERROR('sqlte: zip_te: a category differs in type from the stored one; cast it to that')
   ELSE 0
 END = 1;
@@ -1279,16 +1252,13 @@ SELECT *
 FROM sqlte_contents AS c
 WHERE (SELECT COALESCE(SUM(m.sqlte_count), 0) FROM "model_zip_te" AS m WHERE m.sqlte_batch = 'day 2') = 0;
 
--- sqlte: a check of zip_te. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO "model_zip_te"
 SELECT *
 FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
 WHERE CASE
-  WHEN (
-  SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    ELSE 1
-  END
+  WHEN (  -- a check of zip_te
+  SELECT COUNT(*)
   FROM (
   SELECT '' AS found
   FROM (
@@ -1302,7 +1272,7 @@ WHERE CASE
   ) AS c
   WHERE c.kept < c.arrived AND c.arrived = (SELECT COALESCE(SUM(m.sqlte_count), 0) FROM "model_zip_te" AS m WHERE m.sqlte_batch = 'day 2')
   ) AS g
-    ) = 1
+    ) > 0
   THEN ERROR('sqlte: zip_te: a column of model_zip_te is too narrow for a category, or other rows have this batch name; widen it')
   ELSE 0
 END = 1;
@@ -1445,44 +1415,23 @@ CROSS JOIN sqlte_zip_te_priors AS overall
 LEFT JOIN sqlte_zip_smoothing AS v1
   ON v1.sqlte_zip_key IS NOT DISTINCT FROM REPLACE_TYPE(REPLACE_TYPE(t."zip", NULL::TEXT, NULL::VARIANT), NULL::VARIANT, '' COLLATE C)
 WHERE CASE
-    WHEN (
+    WHEN (  -- a check of settings
   SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set target %' THEN 1 END) = 1
-    THEN ERROR('sqlte: target: the stored sums were made with another target; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set positive %' THEN 1 END) = 1
-    THEN ERROR('sqlte: positive: the stored sums were made with another positive; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set classes %' THEN 1 END) = 1
-    THEN ERROR('sqlte: classes: the stored sums were made with another classes; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set weight %' THEN 1 END) = 1
-    THEN ERROR('sqlte: weight: the stored sums were made with another weight; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set trials %' THEN 1 END) = 1
-    THEN ERROR('sqlte: trials: the stored sums were made with another trials; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set train_where %' THEN 1 END) = 1
-    THEN ERROR('sqlte: train_where: the stored sums were made with another train_where; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set time %' THEN 1 END) = 1
-    THEN ERROR('sqlte: time: the stored sums were made with another time; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set columns %' THEN 1 END) = 1
-    THEN ERROR('sqlte: columns: the stored sums were made with another columns; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set bins %' THEN 1 END) = 1
-    THEN ERROR('sqlte: bins: the stored sums were made with another bins; use that, or make new sums')
-    ELSE 1
+    WHEN COUNT(*) > 0 THEN ERROR('sqlte: settings: the stored sums were made with another value (' || 
+      COALESCE(MAX(CASE WHEN g.found LIKE 'time %' OR g.found LIKE 'step %' THEN g.found END), MAX(g.found)) || 
+      '); use that, or make new sums')
+    ELSE COUNT(*)
   END
   FROM (
-  SELECT m.sqlte_batch AS found FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
-    'sqlte: set target = spend',
-    'sqlte: set positive off',
-    'sqlte: set classes off',
-    'sqlte: set weight = w',
-    'sqlte: set trials off',
-    'sqlte: set train_where = month <= 9',
-    'sqlte: set time off',
-    'sqlte: set columns = zip',
-    'sqlte: set bins off'
+  SELECT SUBSTRING(m.sqlte_batch, 12, 99) AS found
+  FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
+    'sqlte: set target = spend', 'sqlte: set positive off', 'sqlte: set classes off',
+    'sqlte: set weight = w', 'sqlte: set trials off', 'sqlte: set train_where = month <= 9',
+    'sqlte: set time off', 'sqlte: set columns = zip', 'sqlte: set bins off'
   )
   ) AS g
-    ) = 1
-    THEN ERROR('sqlte: settings: the stored sums record one that this sqlte does not know; upgrade it')
+    ) > 0
+    THEN ERROR('sqlte: settings: the stored sums were made with another value; use that, or make new sums')
     ELSE 1
   END = 1
   AND CASE

@@ -1159,92 +1159,80 @@ START TRANSACTION;
 
 UPDATE `model_zip_te` SET sqlte_n = 0 WHERE sqlte_count = 0;
 
--- sqlte: a check of settings. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO `model_zip_te`
 SELECT *
 FROM (SELECT * FROM `model_zip_te` AS m LIMIT 1) AS c
 WHERE CASE
-  WHEN (
+  WHEN (  -- a check of settings
   SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set target %' THEN 1 END) = 1
-    THEN ~0 + LENGTH(CONCAT('sqlte: target: the stored sums were made with another target; use that, or make new sums',
+    WHEN MAX(CASE WHEN g.found LIKE 'target %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: target: the stored sums were made with another value; use that, or make new sums',
       MAX(g.found) IS NULL))
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set positive %' THEN 1 END) = 1
-    THEN ~0 + LENGTH(CONCAT('sqlte: positive: the stored sums were made with another positive; use that, or make new sums',
+    WHEN MAX(CASE WHEN g.found LIKE 'positive %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: positive: the stored sums were made with another value; use that, or make new sums',
       MAX(g.found) IS NULL))
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set classes %' THEN 1 END) = 1
-    THEN ~0 + LENGTH(CONCAT('sqlte: classes: the stored sums were made with another classes; use that, or make new sums',
+    WHEN MAX(CASE WHEN g.found LIKE 'classes %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: classes: the stored sums were made with another value; use that, or make new sums',
       MAX(g.found) IS NULL))
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set weight %' THEN 1 END) = 1
-    THEN ~0 + LENGTH(CONCAT('sqlte: weight: the stored sums were made with another weight; use that, or make new sums',
+    WHEN MAX(CASE WHEN g.found LIKE 'weight %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: weight: the stored sums were made with another value; use that, or make new sums',
       MAX(g.found) IS NULL))
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set trials %' THEN 1 END) = 1
-    THEN ~0 + LENGTH(CONCAT('sqlte: trials: the stored sums were made with another trials; use that, or make new sums',
+    WHEN MAX(CASE WHEN g.found LIKE 'trials %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: trials: the stored sums were made with another value; use that, or make new sums',
       MAX(g.found) IS NULL))
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set train_where %' THEN 1 END) = 1
-    THEN ~0 + LENGTH(CONCAT('sqlte: train_where: the stored sums were made with another train_where; use that, or make new sums',
+    WHEN MAX(CASE WHEN g.found LIKE 'train_where %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: train_where: the stored sums were made with another value; use that, or make new sums',
       MAX(g.found) IS NULL))
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set time %' THEN 1 END) = 1
-    THEN ~0 + LENGTH(CONCAT('sqlte: time: the stored sums were made with another time; use that, or make new sums',
+    WHEN MAX(CASE WHEN g.found LIKE 'time %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: time: the stored sums were made with another value; use that, or make new sums',
       MAX(g.found) IS NULL))
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set columns %' THEN 1 END) = 1
-    THEN ~0 + LENGTH(CONCAT('sqlte: columns: the stored sums were made with another columns; use that, or make new sums',
+    WHEN MAX(CASE WHEN g.found LIKE 'columns %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: columns: the stored sums were made with another value; use that, or make new sums',
       MAX(g.found) IS NULL))
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set bins %' THEN 1 END) = 1
-    THEN ~0 + LENGTH(CONCAT('sqlte: bins: the stored sums were made with another bins; use that, or make new sums',
+    WHEN MAX(CASE WHEN g.found LIKE 'bins %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: bins: the stored sums were made with another value; use that, or make new sums',
       MAX(g.found) IS NULL))
-    ELSE 1
+    ELSE COUNT(*)
   END
   FROM (
-  SELECT m.sqlte_batch AS found FROM `model_zip_te` AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
-    'sqlte: set target = spend',
-    'sqlte: set positive off',
-    'sqlte: set classes off',
-    'sqlte: set weight = w',
-    'sqlte: set trials off',
-    'sqlte: set train_where = month <= 9',
-    'sqlte: set time off',
-    'sqlte: set columns = zip',
-    'sqlte: set bins off'
+  SELECT SUBSTRING(m.sqlte_batch, 12, 99) AS found
+  FROM `model_zip_te` AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
+    'sqlte: set target = spend', 'sqlte: set positive off', 'sqlte: set classes off',
+    'sqlte: set weight = w', 'sqlte: set trials off', 'sqlte: set train_where = month <= 9',
+    'sqlte: set time off', 'sqlte: set columns = zip', 'sqlte: set bins off'
   )
   ) AS g
-    ) = 1
-  THEN ~0 + LENGTH(CONCAT('sqlte: settings: the stored sums record one that this sqlte does not know; upgrade it',
+    ) > 0
+  THEN ~0 + LENGTH(CONCAT('sqlte: settings: the stored sums were made with another value; use that, or make new sums',
       c.sqlte_batch IS NULL))
   ELSE 0
 END = 1;
 
--- sqlte: a check of features. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO `model_zip_te`
 SELECT *
 FROM (SELECT * FROM `model_zip_te` AS m LIMIT 1) AS c
 WHERE CASE
-  WHEN (
-  SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    ELSE 1
-  END
+  WHEN (  -- a check of features
+  SELECT COUNT(*)
   FROM (
   SELECT m.sqlte_batch AS found FROM `model_zip_te` AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: keeps %'
     AND m.sqlte_batch <> 'sqlte: keeps n, s, squares'
   ) AS g
-    ) = 1
+    ) > 0
   THEN ~0 + LENGTH(CONCAT('sqlte: features: model_zip_te keeps other sums; add to it with the features, methods and smoothing that made it, or make new sums',
       c.sqlte_batch IS NULL))
   ELSE 0
 END = 1;
 
--- sqlte: a check of zip_te. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO `model_zip_te`
 SELECT *
 FROM (SELECT * FROM `model_zip_te` AS m LIMIT 1) AS c
 WHERE CASE
-  WHEN (
-  SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    ELSE 1
-  END
+  WHEN (  -- a check of zip_te
+  SELECT COUNT(*)
   FROM (
   SELECT '' AS found
   FROM (SELECT MAX(CASE WHEN t.`zip` IS NOT NULL THEN
@@ -1257,7 +1245,7 @@ WHERE CASE
     END) AS kind_1 FROM `model_zip_te` AS t) AS s
   WHERE a.kind_1 <> s.kind_1
   ) AS g
-    ) = 1
+    ) > 0
   THEN ~0 + LENGTH(CONCAT('sqlte: zip_te: a category differs in type from the stored one; cast it to that',
       c.sqlte_batch IS NULL))
   ELSE 0
@@ -1358,16 +1346,13 @@ SELECT *
 FROM sqlte_contents AS c
 WHERE (SELECT COALESCE(SUM(m.sqlte_count), 0) FROM `model_zip_te` AS m WHERE CAST(m.sqlte_batch AS BINARY) = CAST('day 2' AS BINARY)) = 0;
 
--- sqlte: a check of zip_te. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO `model_zip_te`
 SELECT *
 FROM (SELECT * FROM `model_zip_te` AS m LIMIT 1) AS c
 WHERE CASE
-  WHEN (
-  SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    ELSE 1
-  END
+  WHEN (  -- a check of zip_te
+  SELECT COUNT(*)
   FROM (
   SELECT '' AS found
   FROM (
@@ -1423,7 +1408,7 @@ WHERE CASE
   ) AS c
   WHERE c.kept < c.arrived AND c.arrived = (SELECT COALESCE(SUM(m.sqlte_count), 0) FROM `model_zip_te` AS m WHERE CAST(m.sqlte_batch AS BINARY) = CAST('day 2' AS BINARY))
   ) AS g
-    ) = 1
+    ) > 0
   THEN ~0 + LENGTH(CONCAT('sqlte: zip_te: a column of model_zip_te is too narrow for a category, or other rows have this batch name; widen it',
       c.sqlte_batch IS NULL))
   ELSE 0
@@ -1598,53 +1583,47 @@ LEFT JOIN (SELECT * FROM sqlte_zip_smoothing LIMIT 18446744073709551615) AS v1
       ELSE CAST(ROUND(t.`zip` + 0e0, 8 - FLOOR(LOG10(ABS(t.`zip`)))) AS DECIMAL(65, 30)) END))
       END AS BINARY), 256))
 WHERE CASE
-    WHEN (
+    WHEN (  -- a check of settings
   SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set target %' THEN 1 END) = 1
-    THEN ~0 + LENGTH(CONCAT('sqlte: target: the stored sums were made with another target; use that, or make new sums',
+    WHEN MAX(CASE WHEN g.found LIKE 'target %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: target: the stored sums were made with another value; use that, or make new sums',
       MAX(g.found) IS NULL))
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set positive %' THEN 1 END) = 1
-    THEN ~0 + LENGTH(CONCAT('sqlte: positive: the stored sums were made with another positive; use that, or make new sums',
+    WHEN MAX(CASE WHEN g.found LIKE 'positive %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: positive: the stored sums were made with another value; use that, or make new sums',
       MAX(g.found) IS NULL))
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set classes %' THEN 1 END) = 1
-    THEN ~0 + LENGTH(CONCAT('sqlte: classes: the stored sums were made with another classes; use that, or make new sums',
+    WHEN MAX(CASE WHEN g.found LIKE 'classes %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: classes: the stored sums were made with another value; use that, or make new sums',
       MAX(g.found) IS NULL))
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set weight %' THEN 1 END) = 1
-    THEN ~0 + LENGTH(CONCAT('sqlte: weight: the stored sums were made with another weight; use that, or make new sums',
+    WHEN MAX(CASE WHEN g.found LIKE 'weight %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: weight: the stored sums were made with another value; use that, or make new sums',
       MAX(g.found) IS NULL))
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set trials %' THEN 1 END) = 1
-    THEN ~0 + LENGTH(CONCAT('sqlte: trials: the stored sums were made with another trials; use that, or make new sums',
+    WHEN MAX(CASE WHEN g.found LIKE 'trials %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: trials: the stored sums were made with another value; use that, or make new sums',
       MAX(g.found) IS NULL))
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set train_where %' THEN 1 END) = 1
-    THEN ~0 + LENGTH(CONCAT('sqlte: train_where: the stored sums were made with another train_where; use that, or make new sums',
+    WHEN MAX(CASE WHEN g.found LIKE 'train_where %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: train_where: the stored sums were made with another value; use that, or make new sums',
       MAX(g.found) IS NULL))
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set time %' THEN 1 END) = 1
-    THEN ~0 + LENGTH(CONCAT('sqlte: time: the stored sums were made with another time; use that, or make new sums',
+    WHEN MAX(CASE WHEN g.found LIKE 'time %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: time: the stored sums were made with another value; use that, or make new sums',
       MAX(g.found) IS NULL))
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set columns %' THEN 1 END) = 1
-    THEN ~0 + LENGTH(CONCAT('sqlte: columns: the stored sums were made with another columns; use that, or make new sums',
+    WHEN MAX(CASE WHEN g.found LIKE 'columns %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: columns: the stored sums were made with another value; use that, or make new sums',
       MAX(g.found) IS NULL))
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set bins %' THEN 1 END) = 1
-    THEN ~0 + LENGTH(CONCAT('sqlte: bins: the stored sums were made with another bins; use that, or make new sums',
+    WHEN MAX(CASE WHEN g.found LIKE 'bins %' THEN 1 END) = 1
+    THEN ~0 + LENGTH(CONCAT('sqlte: bins: the stored sums were made with another value; use that, or make new sums',
       MAX(g.found) IS NULL))
-    ELSE 1
+    ELSE COUNT(*)
   END
   FROM (
-  SELECT m.sqlte_batch AS found FROM `model_zip_te` AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
-    'sqlte: set target = spend',
-    'sqlte: set positive off',
-    'sqlte: set classes off',
-    'sqlte: set weight = w',
-    'sqlte: set trials off',
-    'sqlte: set train_where = month <= 9',
-    'sqlte: set time off',
-    'sqlte: set columns = zip',
-    'sqlte: set bins off'
+  SELECT SUBSTRING(m.sqlte_batch, 12, 99) AS found
+  FROM `model_zip_te` AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
+    'sqlte: set target = spend', 'sqlte: set positive off', 'sqlte: set classes off',
+    'sqlte: set weight = w', 'sqlte: set trials off', 'sqlte: set train_where = month <= 9',
+    'sqlte: set time off', 'sqlte: set columns = zip', 'sqlte: set bins off'
   )
   ) AS g
-    ) = 1
-    THEN ~0 + LENGTH(CONCAT('sqlte: settings: the stored sums record one that this sqlte does not know; upgrade it',
+    ) > 0
+    THEN ~0 + LENGTH(CONCAT('sqlte: settings: the stored sums were made with another value; use that, or make new sums',
       t.`zip` IS NULL))
     ELSE 1
   END = 1

@@ -1224,92 +1224,57 @@ BEGIN;
 
 LOCK "model_zip_te";
 
--- sqlte: a check of settings. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO "model_zip_te"
 SELECT *
 FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
 WHERE CASE
-  WHEN (
+  WHEN (  -- a check of settings
   SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set target %' THEN 1 END) = 1
-    THEN CAST('sqlte: target: the stored sums were made with another target; use that, or make new sums'
+    WHEN COUNT(*) > 0 THEN CAST('sqlte: settings: the stored sums were made with another value (' || 
+      COALESCE(MAX(CASE WHEN g.found LIKE 'time %' OR g.found LIKE 'step %' THEN g.found END), MAX(g.found)) || 
+      '); use that, or make new sums'
       || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set positive %' THEN 1 END) = 1
-    THEN CAST('sqlte: positive: the stored sums were made with another positive; use that, or make new sums'
-      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set classes %' THEN 1 END) = 1
-    THEN CAST('sqlte: classes: the stored sums were made with another classes; use that, or make new sums'
-      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set weight %' THEN 1 END) = 1
-    THEN CAST('sqlte: weight: the stored sums were made with another weight; use that, or make new sums'
-      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set trials %' THEN 1 END) = 1
-    THEN CAST('sqlte: trials: the stored sums were made with another trials; use that, or make new sums'
-      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set train_where %' THEN 1 END) = 1
-    THEN CAST('sqlte: train_where: the stored sums were made with another train_where; use that, or make new sums'
-      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set time %' THEN 1 END) = 1
-    THEN CAST('sqlte: time: the stored sums were made with another time; use that, or make new sums'
-      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set columns %' THEN 1 END) = 1
-    THEN CAST('sqlte: columns: the stored sums were made with another columns; use that, or make new sums'
-      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set bins %' THEN 1 END) = 1
-    THEN CAST('sqlte: bins: the stored sums were made with another bins; use that, or make new sums'
-      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
-    ELSE 1
+    ELSE COUNT(*)
   END
   FROM (
-  SELECT m.sqlte_batch AS found FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
-    'sqlte: set target = spend',
-    'sqlte: set positive off',
-    'sqlte: set classes off',
-    'sqlte: set weight = w',
-    'sqlte: set trials off',
-    'sqlte: set train_where = month <= 9',
-    'sqlte: set time off',
-    'sqlte: set columns = zip',
-    'sqlte: set bins off'
+  SELECT SUBSTRING(m.sqlte_batch, 12, 99) AS found
+  FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
+    'sqlte: set target = spend', 'sqlte: set positive off', 'sqlte: set classes off',
+    'sqlte: set weight = w', 'sqlte: set trials off', 'sqlte: set train_where = month <= 9',
+    'sqlte: set time off', 'sqlte: set columns = zip', 'sqlte: set bins off'
   )
   ) AS g
-    ) = 1
-  THEN CAST('sqlte: settings: the stored sums record one that this sqlte does not know; upgrade it'
+    ) > 0
+  THEN CAST('sqlte: settings: the stored sums were made with another value; use that, or make new sums'
       || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
   ELSE 0
 END = 1;
 
--- sqlte: a check of features. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO "model_zip_te"
 SELECT *
 FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
 WHERE CASE
-  WHEN (
-  SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    ELSE 1
-  END
+  WHEN (  -- a check of features
+  SELECT COUNT(*)
   FROM (
   SELECT m.sqlte_batch AS found FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: keeps %'
     AND m.sqlte_batch <> 'sqlte: keeps n, s, squares'
   ) AS g
-    ) = 1
+    ) > 0
   THEN CAST('sqlte: features: model_zip_te keeps other sums; add to it with the features, methods and smoothing that made it, or make new sums'
       || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
   ELSE 0
 END = 1;
 
--- sqlte: a check of zip_te. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO "model_zip_te"
 SELECT *
 FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
 WHERE CASE
-  WHEN (
-  SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    ELSE 1
-  END
+  WHEN (  -- a check of zip_te
+  SELECT COUNT(*)
   FROM (
   SELECT '' AS found
   FROM (SELECT MAX(CASE WHEN t."zip" IS NOT NULL THEN
@@ -1324,7 +1289,7 @@ WHERE CASE
     END) AS kind_1 FROM "model_zip_te" AS t) AS s
   WHERE a.kind_1 <> s.kind_1
   ) AS g
-    ) = 1
+    ) > 0
   THEN CAST('sqlte: zip_te: a category differs in type from the stored one; cast it to that'
       || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
   ELSE 0
@@ -1431,16 +1396,13 @@ SELECT *
 FROM sqlte_contents AS c
 WHERE (SELECT COALESCE(SUM(m.sqlte_count), 0) FROM "model_zip_te" AS m WHERE COLLATE(m.sqlte_batch || '=', 'case_sensitive') = COLLATE('day 2' || '=', 'case_sensitive')) = 0;
 
--- sqlte: a check of zip_te. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO "model_zip_te"
 SELECT *
 FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
 WHERE CASE
-  WHEN (
-  SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    ELSE 1
-  END
+  WHEN (  -- a check of zip_te
+  SELECT COUNT(*)
   FROM (
   SELECT '' AS found
   FROM (
@@ -1468,7 +1430,7 @@ WHERE CASE
   ) AS c
   WHERE c.kept < c.arrived AND c.arrived = (SELECT COALESCE(SUM(m.sqlte_count), 0) FROM "model_zip_te" AS m WHERE COLLATE(m.sqlte_batch || '=', 'case_sensitive') = COLLATE('day 2' || '=', 'case_sensitive'))
   ) AS g
-    ) = 1
+    ) > 0
   THEN CAST('sqlte: zip_te: a column of model_zip_te is too narrow for a category, or other rows have this batch name; widen it'
       || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
   ELSE 0
@@ -1617,53 +1579,24 @@ LEFT JOIN sqlte_zip_smoothing AS v1
       THEN RTRIM(RTRIM(CAST(t."zip" AS VARCHAR(MAX)), '0'), '.') ELSE CAST(t."zip" AS
       VARCHAR(MAX)) END, 'case_sensitive') || '=', 256) AS CHAR(64)), '')
 WHERE CASE
-    WHEN (
+    WHEN (  -- a check of settings
   SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set target %' THEN 1 END) = 1
-    THEN CAST('sqlte: target: the stored sums were made with another target; use that, or make new sums'
+    WHEN COUNT(*) > 0 THEN CAST('sqlte: settings: the stored sums were made with another value (' || 
+      COALESCE(MAX(CASE WHEN g.found LIKE 'time %' OR g.found LIKE 'step %' THEN g.found END), MAX(g.found)) || 
+      '); use that, or make new sums'
       || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set positive %' THEN 1 END) = 1
-    THEN CAST('sqlte: positive: the stored sums were made with another positive; use that, or make new sums'
-      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set classes %' THEN 1 END) = 1
-    THEN CAST('sqlte: classes: the stored sums were made with another classes; use that, or make new sums'
-      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set weight %' THEN 1 END) = 1
-    THEN CAST('sqlte: weight: the stored sums were made with another weight; use that, or make new sums'
-      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set trials %' THEN 1 END) = 1
-    THEN CAST('sqlte: trials: the stored sums were made with another trials; use that, or make new sums'
-      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set train_where %' THEN 1 END) = 1
-    THEN CAST('sqlte: train_where: the stored sums were made with another train_where; use that, or make new sums'
-      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set time %' THEN 1 END) = 1
-    THEN CAST('sqlte: time: the stored sums were made with another time; use that, or make new sums'
-      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set columns %' THEN 1 END) = 1
-    THEN CAST('sqlte: columns: the stored sums were made with another columns; use that, or make new sums'
-      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set bins %' THEN 1 END) = 1
-    THEN CAST('sqlte: bins: the stored sums were made with another bins; use that, or make new sums'
-      || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
-    ELSE 1
+    ELSE COUNT(*)
   END
   FROM (
-  SELECT m.sqlte_batch AS found FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
-    'sqlte: set target = spend',
-    'sqlte: set positive off',
-    'sqlte: set classes off',
-    'sqlte: set weight = w',
-    'sqlte: set trials off',
-    'sqlte: set train_where = month <= 9',
-    'sqlte: set time off',
-    'sqlte: set columns = zip',
-    'sqlte: set bins off'
+  SELECT SUBSTRING(m.sqlte_batch, 12, 99) AS found
+  FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
+    'sqlte: set target = spend', 'sqlte: set positive off', 'sqlte: set classes off',
+    'sqlte: set weight = w', 'sqlte: set trials off', 'sqlte: set train_where = month <= 9',
+    'sqlte: set time off', 'sqlte: set columns = zip', 'sqlte: set bins off'
   )
   ) AS g
-    ) = 1
-    THEN CAST('sqlte: settings: the stored sums record one that this sqlte does not know; upgrade it'
+    ) > 0
+    THEN CAST('sqlte: settings: the stored sums were made with another value; use that, or make new sums'
       || CASE WHEN RANDOM() = 0 THEN '' ELSE ' ' END AS INTEGER)
     ELSE 1
   END = 1

@@ -1157,81 +1157,54 @@ FROM sqlte_zip_te_losses AS c
 GROUP BY c.feature, c.candidate, c.m;
 
 -- update
--- sqlte: a check of settings. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO "model_zip_te"
 SELECT *
 FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
 WHERE CASE
-  WHEN (
+  WHEN (  -- a check of settings
   SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set target %' THEN 1 END) = 1
-    THEN FAIL('sqlte: target: the stored sums were made with another target; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set positive %' THEN 1 END) = 1
-    THEN FAIL('sqlte: positive: the stored sums were made with another positive; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set classes %' THEN 1 END) = 1
-    THEN FAIL('sqlte: classes: the stored sums were made with another classes; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set weight %' THEN 1 END) = 1
-    THEN FAIL('sqlte: weight: the stored sums were made with another weight; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set trials %' THEN 1 END) = 1
-    THEN FAIL('sqlte: trials: the stored sums were made with another trials; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set train_where %' THEN 1 END) = 1
-    THEN FAIL('sqlte: train_where: the stored sums were made with another train_where; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set time %' THEN 1 END) = 1
-    THEN FAIL('sqlte: time: the stored sums were made with another time; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set columns %' THEN 1 END) = 1
-    THEN FAIL('sqlte: columns: the stored sums were made with another columns; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set bins %' THEN 1 END) = 1
-    THEN FAIL('sqlte: bins: the stored sums were made with another bins; use that, or make new sums')
-    ELSE 1
+    WHEN COUNT(*) > 0 THEN FAIL('sqlte: settings: the stored sums were made with another value (' || 
+      COALESCE(MAX(CASE WHEN g.found LIKE 'time %' OR g.found LIKE 'step %' THEN g.found END), MAX(g.found)) || 
+      '); use that, or make new sums')
+    ELSE COUNT(*)
   END
   FROM (
-  SELECT m.sqlte_batch AS found FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
-    'sqlte: set target = spend',
-    'sqlte: set positive off',
-    'sqlte: set classes off',
-    'sqlte: set weight = w',
-    'sqlte: set trials off',
-    'sqlte: set train_where = month <= 9',
-    'sqlte: set time off',
-    'sqlte: set columns = zip',
-    'sqlte: set bins off'
+  SELECT SUBSTRING(m.sqlte_batch, 12, 99) AS found
+  FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
+    'sqlte: set target = spend', 'sqlte: set positive off', 'sqlte: set classes off',
+    'sqlte: set weight = w', 'sqlte: set trials off', 'sqlte: set train_where = month <= 9',
+    'sqlte: set time off', 'sqlte: set columns = zip', 'sqlte: set bins off'
   )
   ) AS g
-    ) = 1
-  THEN FAIL('sqlte: settings: the stored sums record one that this sqlte does not know; upgrade it')
+    ) > 0
+  THEN FAIL('sqlte: settings: the stored sums were made with another value; use that, or make new sums')
   ELSE 0
 END = 1;
 
--- sqlte: a check of features. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO "model_zip_te"
 SELECT *
 FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
 WHERE CASE
-  WHEN (
-  SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    ELSE 1
-  END
+  WHEN (  -- a check of features
+  SELECT COUNT(*)
   FROM (
   SELECT m.sqlte_batch AS found FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: keeps %'
     AND m.sqlte_batch <> 'sqlte: keeps n, s, squares'
   ) AS g
-    ) = 1
+    ) > 0
   THEN FAIL('sqlte: features: model_zip_te keeps other sums; add to it with the features, methods and smoothing that made it, or make new sums')
   ELSE 0
 END = 1;
 
--- sqlte: a check of zip_te. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO "model_zip_te"
 SELECT *
 FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
 WHERE CASE
-  WHEN (
-  SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    ELSE 1
-  END
+  WHEN (  -- a check of zip_te
+  SELECT COUNT(*)
   FROM (
   SELECT '' AS found
   FROM (SELECT MAX(CASE WHEN t."zip" IS NOT NULL THEN
@@ -1246,7 +1219,7 @@ WHERE CASE
     END) AS kind_1 FROM "model_zip_te" AS t) AS s
   WHERE a.kind_1 <> s.kind_1
   ) AS g
-    ) = 1
+    ) > 0
   THEN FAIL('sqlte: zip_te: a category differs in type from the stored one; cast it to that')
   ELSE 0
 END = 1;
@@ -1380,6 +1353,7 @@ CROSS JOIN (
 WHERE (SELECT COALESCE(SUM(m.sqlte_count), 0) FROM (
     SELECT
       CASE WHEN r.sqlte_batch LIKE 'sqlte: write %' THEN SUBSTRING(r.sqlte_batch, 27, 255) ELSE r.sqlte_batch END AS sqlte_batch,
+      r.sqlte_batch AS sqlte_stored_as,
       r."zip",
       r.sqlte_count,
       r.sqlte_n,
@@ -1406,16 +1380,13 @@ WHERE (SELECT COALESCE(SUM(m.sqlte_count), 0) FROM (
     WHERE COALESCE(w.latest, '') = CASE WHEN r.sqlte_batch LIKE 'sqlte: write %' THEN SUBSTRING(r.sqlte_batch, 14, 12) ELSE '' END
   ) AS m WHERE m.sqlte_batch = 'day 2') = 0;
 
--- sqlte: a check of zip_te. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO "model_zip_te"
 SELECT *
 FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
 WHERE CASE
-  WHEN (
-  SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    ELSE 1
-  END
+  WHEN (  -- a check of zip_te
+  SELECT COUNT(*)
   FROM (
   SELECT '' AS found
   FROM (
@@ -1459,21 +1430,18 @@ WHERE CASE
     FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: begun %' AND SUBSTRING(m.sqlte_batch, 27, 255) = 'day 2'
   ) AS a))
   ) AS g
-    ) = 1
+    ) > 0
   THEN FAIL('sqlte: zip_te: a column of model_zip_te is too narrow for a category, or other rows have this batch name; widen it')
   ELSE 0
 END = 1;
 
--- sqlte: a check of batch. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO "model_zip_te"
 SELECT *
 FROM (SELECT * FROM "model_zip_te" AS m LIMIT 1) AS c
 WHERE CASE
-  WHEN (
-  SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    ELSE 1
-  END
+  WHEN (  -- a check of batch
+  SELECT COUNT(*)
   FROM (
   SELECT '' AS found
   FROM (
@@ -1484,7 +1452,7 @@ WHERE CASE
   ) AS c
   WHERE c.writes > 1
   ) AS g
-    ) = 1
+    ) > 0
   THEN FAIL('sqlte: batch: another session is writing it; run this again when that has ended')
   ELSE 0
 END = 1;
@@ -1529,6 +1497,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
     FROM (
     SELECT
       CASE WHEN r.sqlte_batch LIKE 'sqlte: write %' THEN SUBSTRING(r.sqlte_batch, 27, 255) ELSE r.sqlte_batch END AS sqlte_batch,
+      r.sqlte_batch AS sqlte_stored_as,
       r."zip",
       r.sqlte_count,
       r.sqlte_n,
@@ -1577,6 +1546,7 @@ sqlte_zip_te_stored AS (  -- the stored sums: n is the training weight, s the su
   FROM (
     SELECT
       CASE WHEN r.sqlte_batch LIKE 'sqlte: write %' THEN SUBSTRING(r.sqlte_batch, 27, 255) ELSE r.sqlte_batch END AS sqlte_batch,
+      r.sqlte_batch AS sqlte_stored_as,
       r."zip",
       r.sqlte_count,
       r.sqlte_n,
@@ -1708,44 +1678,23 @@ LEFT JOIN sqlte_zip_smoothing AS v1
       TIMESTAMP(12)) AS VARCHAR)
       ELSE CAST(t."zip" AS VARCHAR) END, '')
 WHERE CASE
-    WHEN (
+    WHEN (  -- a check of settings
   SELECT CASE
-    WHEN COUNT(*) = 0 THEN 0
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set target %' THEN 1 END) = 1
-    THEN FAIL('sqlte: target: the stored sums were made with another target; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set positive %' THEN 1 END) = 1
-    THEN FAIL('sqlte: positive: the stored sums were made with another positive; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set classes %' THEN 1 END) = 1
-    THEN FAIL('sqlte: classes: the stored sums were made with another classes; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set weight %' THEN 1 END) = 1
-    THEN FAIL('sqlte: weight: the stored sums were made with another weight; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set trials %' THEN 1 END) = 1
-    THEN FAIL('sqlte: trials: the stored sums were made with another trials; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set train_where %' THEN 1 END) = 1
-    THEN FAIL('sqlte: train_where: the stored sums were made with another train_where; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set time %' THEN 1 END) = 1
-    THEN FAIL('sqlte: time: the stored sums were made with another time; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set columns %' THEN 1 END) = 1
-    THEN FAIL('sqlte: columns: the stored sums were made with another columns; use that, or make new sums')
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set bins %' THEN 1 END) = 1
-    THEN FAIL('sqlte: bins: the stored sums were made with another bins; use that, or make new sums')
-    ELSE 1
+    WHEN COUNT(*) > 0 THEN FAIL('sqlte: settings: the stored sums were made with another value (' || 
+      COALESCE(MAX(CASE WHEN g.found LIKE 'time %' OR g.found LIKE 'step %' THEN g.found END), MAX(g.found)) || 
+      '); use that, or make new sums')
+    ELSE COUNT(*)
   END
   FROM (
-  SELECT m.sqlte_batch AS found FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
-    'sqlte: set target = spend',
-    'sqlte: set positive off',
-    'sqlte: set classes off',
-    'sqlte: set weight = w',
-    'sqlte: set trials off',
-    'sqlte: set train_where = month <= 9',
-    'sqlte: set time off',
-    'sqlte: set columns = zip',
-    'sqlte: set bins off'
+  SELECT SUBSTRING(m.sqlte_batch, 12, 99) AS found
+  FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
+    'sqlte: set target = spend', 'sqlte: set positive off', 'sqlte: set classes off',
+    'sqlte: set weight = w', 'sqlte: set trials off', 'sqlte: set train_where = month <= 9',
+    'sqlte: set time off', 'sqlte: set columns = zip', 'sqlte: set bins off'
   )
   ) AS g
-    ) = 1
-    THEN FAIL('sqlte: settings: the stored sums record one that this sqlte does not know; upgrade it')
+    ) > 0
+    THEN FAIL('sqlte: settings: the stored sums were made with another value; use that, or make new sums')
     ELSE 1
   END = 1
   AND CASE

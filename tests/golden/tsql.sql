@@ -1275,92 +1275,57 @@ SET XACT_ABORT ON; BEGIN TRANSACTION;
 
 UPDATE [model_zip_te] WITH (TABLOCKX) SET sqlte_n = 0 WHERE sqlte_count = 0;
 
--- sqlte: a check of settings. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO [model_zip_te]
 SELECT *
 FROM (SELECT TOP 1 * FROM [model_zip_te] AS m) AS c
 WHERE CASE
-  WHEN (
+  WHEN (  -- a check of settings
   SELECT CASE
-    WHEN COUNT_BIG(*) = 0 THEN 0
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set target %' THEN 1 END) = 1
-    THEN CAST(N'sqlte: target: the stored sums were made with another target; use that, or make new sums'
+    WHEN COUNT_BIG(*) > 0 THEN CAST(CONCAT(N'sqlte: settings: the stored sums were made with another value (', CONCAT(
+      COALESCE(MAX(CASE WHEN g.found LIKE 'time %' OR g.found LIKE 'step %' THEN g.found END), MAX(g.found)), 
+      N'); use that, or make new sums'))
       + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set positive %' THEN 1 END) = 1
-    THEN CAST(N'sqlte: positive: the stored sums were made with another positive; use that, or make new sums'
-      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set classes %' THEN 1 END) = 1
-    THEN CAST(N'sqlte: classes: the stored sums were made with another classes; use that, or make new sums'
-      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set weight %' THEN 1 END) = 1
-    THEN CAST(N'sqlte: weight: the stored sums were made with another weight; use that, or make new sums'
-      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set trials %' THEN 1 END) = 1
-    THEN CAST(N'sqlte: trials: the stored sums were made with another trials; use that, or make new sums'
-      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set train_where %' THEN 1 END) = 1
-    THEN CAST(N'sqlte: train_where: the stored sums were made with another train_where; use that, or make new sums'
-      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set time %' THEN 1 END) = 1
-    THEN CAST(N'sqlte: time: the stored sums were made with another time; use that, or make new sums'
-      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set columns %' THEN 1 END) = 1
-    THEN CAST(N'sqlte: columns: the stored sums were made with another columns; use that, or make new sums'
-      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set bins %' THEN 1 END) = 1
-    THEN CAST(N'sqlte: bins: the stored sums were made with another bins; use that, or make new sums'
-      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
-    ELSE 1
+    ELSE COUNT_BIG(*)
   END
   FROM (
-  SELECT m.sqlte_batch AS found FROM [model_zip_te] AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
-    N'sqlte: set target = spend',
-    N'sqlte: set positive off',
-    N'sqlte: set classes off',
-    N'sqlte: set weight = w',
-    N'sqlte: set trials off',
-    N'sqlte: set train_where = month <= 9',
-    N'sqlte: set time off',
-    N'sqlte: set columns = zip',
-    N'sqlte: set bins off'
+  SELECT SUBSTRING(m.sqlte_batch, 12, 99) AS found
+  FROM [model_zip_te] AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
+    N'sqlte: set target = spend', N'sqlte: set positive off', N'sqlte: set classes off',
+    N'sqlte: set weight = w', N'sqlte: set trials off', N'sqlte: set train_where = month <= 9',
+    N'sqlte: set time off', N'sqlte: set columns = zip', N'sqlte: set bins off'
   )
   ) AS g
-    ) = 1
-  THEN CAST(N'sqlte: settings: the stored sums record one that this sqlte does not know; upgrade it'
+    ) > 0
+  THEN CAST(N'sqlte: settings: the stored sums were made with another value; use that, or make new sums'
       + CASE WHEN c.sqlte_batch IS NULL THEN '' ELSE ' ' END AS INTEGER)
   ELSE 0
 END = 1;
 
--- sqlte: a check of features. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO [model_zip_te]
 SELECT *
 FROM (SELECT TOP 1 * FROM [model_zip_te] AS m) AS c
 WHERE CASE
-  WHEN (
-  SELECT CASE
-    WHEN COUNT_BIG(*) = 0 THEN 0
-    ELSE 1
-  END
+  WHEN (  -- a check of features
+  SELECT COUNT_BIG(*)
   FROM (
   SELECT m.sqlte_batch AS found FROM [model_zip_te] AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: keeps %'
     AND m.sqlte_batch <> N'sqlte: keeps n, s, squares'
   ) AS g
-    ) = 1
+    ) > 0
   THEN CAST(N'sqlte: features: model_zip_te keeps other sums; add to it with the features, methods and smoothing that made it, or make new sums'
       + CASE WHEN c.sqlte_batch IS NULL THEN '' ELSE ' ' END AS INTEGER)
   ELSE 0
 END = 1;
 
--- sqlte: a check of zip_te. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO [model_zip_te]
 SELECT *
 FROM (SELECT TOP 1 * FROM [model_zip_te] AS m) AS c
 WHERE CASE
-  WHEN (
-  SELECT CASE
-    WHEN COUNT_BIG(*) = 0 THEN 0
-    ELSE 1
-  END
+  WHEN (  -- a check of zip_te
+  SELECT COUNT_BIG(*)
   FROM (
   SELECT '' AS found
   FROM (SELECT MAX(CASE WHEN t.[zip] IS NOT NULL THEN
@@ -1381,7 +1346,7 @@ WHERE CASE
     END) AS kind_1 FROM [model_zip_te] AS t) AS s
   WHERE a.kind_1 <> s.kind_1
   ) AS g
-    ) = 1
+    ) > 0
   THEN CAST(N'sqlte: zip_te: a category differs in type from the stored one; cast it to that'
       + CASE WHEN c.sqlte_batch IS NULL THEN '' ELSE ' ' END AS INTEGER)
   ELSE 0
@@ -1495,16 +1460,13 @@ SELECT *
 FROM sqlte_contents AS c
 WHERE (SELECT COALESCE(SUM(m.sqlte_count), 0) FROM [model_zip_te] AS m WHERE (m.sqlte_batch COLLATE Latin1_General_100_BIN2_UTF8 + N'=') = (N'day 2' COLLATE Latin1_General_100_BIN2_UTF8 + N'=')) = 0;
 
--- sqlte: a check of zip_te. It fails, or inserts nothing
+-- sqlte: this fails, or inserts nothing
 INSERT INTO [model_zip_te]
 SELECT *
 FROM (SELECT TOP 1 * FROM [model_zip_te] AS m) AS c
 WHERE CASE
-  WHEN (
-  SELECT CASE
-    WHEN COUNT_BIG(*) = 0 THEN 0
-    ELSE 1
-  END
+  WHEN (  -- a check of zip_te
+  SELECT COUNT_BIG(*)
   FROM (
   SELECT '' AS found
   FROM (
@@ -1538,7 +1500,7 @@ WHERE CASE
   ) AS c
   WHERE c.kept < c.arrived AND c.arrived = (SELECT COALESCE(SUM(m.sqlte_count), 0) FROM [model_zip_te] AS m WHERE (m.sqlte_batch COLLATE Latin1_General_100_BIN2_UTF8 + N'=') = (N'day 2' COLLATE Latin1_General_100_BIN2_UTF8 + N'='))
   ) AS g
-    ) = 1
+    ) > 0
   THEN CAST(N'sqlte: zip_te: a column of model_zip_te is too narrow for a category, or other rows have this batch name; widen it'
       + CASE WHEN c.sqlte_batch IS NULL THEN '' ELSE ' ' END AS INTEGER)
   ELSE 0
@@ -1699,53 +1661,24 @@ LEFT JOIN sqlte_zip_smoothing AS v1
       '.', ' ')), ' ', '.')
       ELSE CONVERT(NVARCHAR(MAX), t.[zip], 126) END COLLATE Latin1_General_100_BIN2_UTF8 + N'=', N'')
 WHERE CASE
-    WHEN (
+    WHEN (  -- a check of settings
   SELECT CASE
-    WHEN COUNT_BIG(*) = 0 THEN 0
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set target %' THEN 1 END) = 1
-    THEN CAST(N'sqlte: target: the stored sums were made with another target; use that, or make new sums'
+    WHEN COUNT_BIG(*) > 0 THEN CAST(CONCAT(N'sqlte: settings: the stored sums were made with another value (', CONCAT(
+      COALESCE(MAX(CASE WHEN g.found LIKE 'time %' OR g.found LIKE 'step %' THEN g.found END), MAX(g.found)), 
+      N'); use that, or make new sums'))
       + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set positive %' THEN 1 END) = 1
-    THEN CAST(N'sqlte: positive: the stored sums were made with another positive; use that, or make new sums'
-      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set classes %' THEN 1 END) = 1
-    THEN CAST(N'sqlte: classes: the stored sums were made with another classes; use that, or make new sums'
-      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set weight %' THEN 1 END) = 1
-    THEN CAST(N'sqlte: weight: the stored sums were made with another weight; use that, or make new sums'
-      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set trials %' THEN 1 END) = 1
-    THEN CAST(N'sqlte: trials: the stored sums were made with another trials; use that, or make new sums'
-      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set train_where %' THEN 1 END) = 1
-    THEN CAST(N'sqlte: train_where: the stored sums were made with another train_where; use that, or make new sums'
-      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set time %' THEN 1 END) = 1
-    THEN CAST(N'sqlte: time: the stored sums were made with another time; use that, or make new sums'
-      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set columns %' THEN 1 END) = 1
-    THEN CAST(N'sqlte: columns: the stored sums were made with another columns; use that, or make new sums'
-      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
-    WHEN MAX(CASE WHEN g.found LIKE 'sqlte: set bins %' THEN 1 END) = 1
-    THEN CAST(N'sqlte: bins: the stored sums were made with another bins; use that, or make new sums'
-      + CASE WHEN MAX(g.found) IS NULL THEN '' ELSE ' ' END AS INTEGER)
-    ELSE 1
+    ELSE COUNT_BIG(*)
   END
   FROM (
-  SELECT m.sqlte_batch AS found FROM [model_zip_te] AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
-    N'sqlte: set target = spend',
-    N'sqlte: set positive off',
-    N'sqlte: set classes off',
-    N'sqlte: set weight = w',
-    N'sqlte: set trials off',
-    N'sqlte: set train_where = month <= 9',
-    N'sqlte: set time off',
-    N'sqlte: set columns = zip',
-    N'sqlte: set bins off'
+  SELECT SUBSTRING(m.sqlte_batch, 12, 99) AS found
+  FROM [model_zip_te] AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: set %' AND m.sqlte_batch NOT IN (
+    N'sqlte: set target = spend', N'sqlte: set positive off', N'sqlte: set classes off',
+    N'sqlte: set weight = w', N'sqlte: set trials off', N'sqlte: set train_where = month <= 9',
+    N'sqlte: set time off', N'sqlte: set columns = zip', N'sqlte: set bins off'
   )
   ) AS g
-    ) = 1
-    THEN CAST(N'sqlte: settings: the stored sums record one that this sqlte does not know; upgrade it'
+    ) > 0
+    THEN CAST(N'sqlte: settings: the stored sums were made with another value; use that, or make new sums'
       + CASE WHEN t.[zip] IS NULL THEN '' ELSE ' ' END AS INTEGER)
     ELSE 1
   END = 1

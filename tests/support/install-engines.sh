@@ -13,7 +13,7 @@ if [ ${#packages[@]} -gt 0 ]; then
   $sudo apt-get install -y -qq --no-install-recommends "${packages[@]}"
 fi
 
-for server in mysql-server=9.6 trino-server=434 libduckdb; do
+for server in mysql-server=9.6 trino-server=434 libduckdb dotnet-runtime; do
   prefix=.engines/${server%%[-=]*}
   [ -e "$prefix/installed" ] && continue
   command -v micromamba >/dev/null || { echo "Installing $server needs micromamba on the PATH." >&2; exit 1; }
@@ -33,3 +33,11 @@ dbt_engine() {
 }
 dbt_engine dbt-fusion --only-binary :all: dbt==2.0.0rc196
 dbt_engine dbt-1.12 --only-binary dbt-core-experimental-parser 'dbt-core>=1.12,<1.13' dbt-duckdb
+
+# Microsoft's T-SQL parser, for tests/test_tsql.py. Its only release for Python is inside this wheel.
+parser=.engines/dotnet/Microsoft.SqlServer.TransactSql.ScriptDom.dll
+if [ ! -e "$parser" ]; then
+  .venv/bin/uv pip install -q --python .venv/bin/python --no-deps --target .engines/mssql-cli mssql-cli==1.0.0
+  mv ".engines/mssql-cli/mssqlcli/mssqltoolsservice/bin/${parser##*/}" "$parser"
+  rm -r .engines/mssql-cli
+fi
