@@ -68,9 +68,10 @@ def test_runs(tmp_path_factory, interface, floor):
 def test_models(tmp_path_factory):
     def attempt(seed):
         (chosen, data), path = table(seed), tmp_path_factory.mktemp("model") / "model"
-        frame, wanted = pd.DataFrame(data), sample.expected(chosen, data, data)
+        new = {name: column for name, column in data.items() if name != chosen.get("time")}
+        frame, wanted = pd.DataFrame(data), sample.expected(chosen, data, new)
         sqlte.Encoder(**chosen).fit(frame).save(path)
-        assert_close(sqlte.Model.load(path).apply(frame.drop(columns=chosen.get("time", []))), wanted)
+        assert_close(sqlte.Model.load(path).apply(pd.DataFrame(new)), wanted)
         if "time" not in chosen:
             options = {name: chosen[name] for name in chosen.keys() - {"target", "fold", "holdout"}}
             transformer = TargetEncoder(**options).set_output(transform="pandas")
