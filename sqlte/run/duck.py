@@ -6,7 +6,7 @@ import re
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 
 import duckdb
@@ -63,7 +63,8 @@ def workspace(memory_limit: str | None = None) -> Iterator[tuple[Connection, str
     """A database and a scratch folder for one run on files."""
     with ExitStack() as stack:
         scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="sqlte-"))
-        connection = stack.enter_context(_connect(scratch))
+        connection = _connect(scratch)
+        stack.callback(_close, connection)
         stack.enter_context(_translated())
         connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
         connection.execute("SET enable_external_file_cache = false")
@@ -73,6 +74,11 @@ def workspace(memory_limit: str | None = None) -> Iterator[tuple[Connection, str
             except duckdb.Error:
                 raise Error(f"expected a size such as 1GB, got {shown(memory_limit)}", "memory_limit") from None
         yield connection, scratch
+
+
+def _close(connection: Connection) -> None:
+    with suppress(duckdb.Error):  # after Ctrl-C, a thread that was just starting may still be using it
+        connection.close()
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -63,8 +63,9 @@ def _write_in_parts(connection: duck.Connection, rows: pa.RecordBatchReader, dra
         os.remove(part)
         return text
 
+    started: deque[Future[Any]] = deque()
     with open(draft, "wb") as file, ThreadPoolExecutor(pa.cpu_count()) as pool:
-        started = deque([pool.submit(text_of, 0, rows.schema.empty_table())])  # the header
+        file.write(text_of(0, rows.schema.empty_table()))  # the header
         for number, table in enumerate(_tables(rows), 1):
             started.append(pool.submit(text_of, number, table))
             if len(started) > pa.cpu_count():
