@@ -20,9 +20,9 @@ def running(values: Floats, starts: Flags) -> Floats:
     """
     size = len(values)
     chunks = -(-size // _CHUNK)
-    sums, unbroken = np.zeros(chunks * _CHUNK), np.zeros(chunks * _CHUNK, bool)
-    sums[:size], unbroken[:size] = values, ~starts
-    sums, unbroken = sums.reshape(chunks, _CHUNK).T.copy(), unbroken.reshape(chunks, _CHUNK).T.copy()
+    padding = (0, chunks * _CHUNK - size)
+    sums = np.pad(values, padding).reshape(chunks, _CHUNK).T.copy()
+    unbroken = np.pad(~starts, padding).reshape(chunks, _CHUNK).T.copy()
     for step in range(1, _CHUNK):
         sums[step] += sums[step - 1] * unbroken[step]
         unbroken[step] &= unbroken[step - 1]

@@ -65,7 +65,7 @@ def encode(binding: Binding, plan: Plan) -> pa.Table:
 
 def _evaluated(source: LocalSource, name: str, table: pa.Table, sql: str) -> pa.Table:
     with source.connection.cursor() as cursor:
-        return cursor.from_arrow(table).query(name, sql).to_arrow_table()
+        return cursor.register(name, table).sql(sql).to_arrow_table()
 
 
 def _values(column: pa.ChunkedArray) -> Any:
