@@ -141,7 +141,7 @@ def tenfold(engine, small):
 
 
 def generate(engine, rows, keys):
-    """The engine makes the table from one of 100 numbers. A level's logarithm is uniform, which is nearly Zipf's law."""
+    """The engine makes the table from one of 100 numbers. A level's logarithm is uniform: nearly Zipf's law."""
     d, hundred = engine.database.dialect, engine.load({"i": ("integer", list(range(100)))})
 
     def uniform(multiplier):

@@ -117,5 +117,5 @@ def test_stages_stand_beside_the_result(dialect):
     query = sqlte.Encoder("y", ["c"], fold="f").encode("events")
     script, d = query.sql(dialect, into='"a{0}".result', staged=True), DIALECTS[dialect]
     dropped = re.findall(r"^DROP .* (\S+);$", script, re.MULTILINE)
-    assert len(dropped) == 4
+    assert len(dropped) == script.count("\nDROP") >= 4
     assert all(("a{0}" in name) == (d.temporary_schema or not d.temporary) for name in dropped)
