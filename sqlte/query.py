@@ -62,15 +62,9 @@ class Query:
         if connection is None:
             raise Error("create needs the connection to create the table on; for a file, use write", "connection")
         with Database(connection, dialect) as database, self._bound(database, None) as (binding, query):
-            if staged is None:
-                # A mapping has nothing to join back, and an update could come between two readings of stored sums.
-                staged = database.dialect.prefers_stages and self.macro != "mapping" and not query.get("tables")
 
             def build(into: str) -> None:
-                if staged:
-                    running.create(database, binding, self.macro, query | {"into": into})
-                else:
-                    database.execute([render(self.macro, query | {"into": into})])
+                running.create(database, binding, self.macro, query | {"into": into}, staged)
 
             database.create(table, build, replace, reads=[query["source"], query.get("scored", query["source"])])
             self.summary = binding.summary

@@ -153,6 +153,26 @@ def test_keys_of_one_kind_meet_by_value(engine, table_name):
         assert {(row[0], row[1]) for row in rows if row[position]} == expected, (a, b)
 
 
+@pytest.mark.parametrize("name", ["double", "blind"])
+def test_a_mapping_has_one_row_for_each_category(engine, table, name):
+    sql = sqlte.Encoder("id", [f"c_{name}"]).mapping(table).sql(engine.dialect)
+    sizes = [*map(SPELLINGS[name].count, set(SPELLINGS[name])), 1]
+    assert sorted(row[1] for row in engine.rows(sql)) == sorted(sizes)
+
+
+def test_rows_find_their_categories_in_another_table(engine, table_name):
+    def side(**columns):
+        listed = ", ".join(f"s.c_{name} AS {alias}" for alias, name in columns.items())
+        return {"query": f"SELECT s.id AS id, {listed} FROM {table_name} AS s"}
+
+    encoder, train = sqlte.Encoder("id", ["a", "b"], smoothing=0), side(a="scaled", b="blind")
+    rows = sorted(engine.rows(encoder.apply(side(a="double", b="blind"), train=train).sql(engine.dialect)))
+    assert [row[3] for row in rows] == [5, 5, 1, 3, 3, 3, 6]  # the mean id of equal values, or the prior, 3
+    assert [row[4] for row in rows] == list(range(7))
+    with pytest.raises(sqlte.Error, match="differs in type"):
+        engine.rows(encoder.apply(side(a="digits", b="blind"), train=train).sql(engine.dialect))
+
+
 def test_a_double_does_not_stand_for_two_integers(engine):
     train = engine.load({"c": ("integer", [2**53, 2**53 + 1]), "y": ("integer", [1, 0])})
     rows = engine.load({"c": ("double", [2.0**53])})

@@ -67,7 +67,6 @@ CLICKHOUSE = Dialect(
     row_field="tupleElement(v.cells, {position})",
     create="CREATE TABLE {table} ENGINE = MergeTree ORDER BY tuple() AS\n{steps}\n{select}",
     swap=("RENAME TABLE {table} TO {retired}, {draft} TO {table}",),
-    prefers_stages=True,
     max_bytes=262_144,
     limit_note="max_query_size is 256 KiB",
 )

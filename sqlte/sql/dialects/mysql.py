@@ -83,7 +83,6 @@ MYSQL = Dialect(
     savepoint=SAVEPOINT,
     keeps_not_null=True,
     swap=("RENAME TABLE {table} TO {retired}, {draft} TO {table}",),
-    prefers_stages=True,
     temporary=TEMPORARY,
     temporary_schema=True,
     reopens=False,

@@ -56,7 +56,6 @@ SQLITE = Dialect(
     lock=(TOUCH,),
     savepoint=SAVEPOINT,
     swap=("DROP TABLE {table}", "CREATE TABLE {table} AS SELECT * FROM {draft}"),  # RENAME trips over views
-    prefers_stages=True,
     temporary=TEMPORARY,
     after_stage="CREATE INDEX {table}_index ON {table} ({columns})",
     max_joins=25,  # 64 tables in a join

@@ -129,12 +129,12 @@ CROSS JOIN {{ lookup.step }} AS {{ lookup.alias }}
 
 
 {#- A lookup as it stands after JOIN: {sql, names}, with the names under which to join any of its columns.
-    A table has statistics or an index, and needs no help; nor do the totals of a few folds. -#}
+    A table has statistics or an index, and needs no help. -#}
 {% macro lookup_table(p, lookup) %}
   {% set joined_by = p.named[lookup.step].joined_by %}
   {% if p.staged %}
     {{ return({'sql': lookup.step, 'names': {}}) }}
-  {% elif p.d.hashed and joined_by and (lookup.columns or p.sees != 'kfold') %}
+  {% elif p.d.hashed and joined_by %}
     {{ return({'sql': sqlte.fill(p.d.hashed, [lookup.step, joined_by[0]]), 'names': {joined_by[0]: 'sqlte_hashed'}}) }}
   {% endif %}
   {{ return({'sql': p.d.joined.format(lookup.step), 'names': {}}) }}
