@@ -197,6 +197,11 @@ def test_classes_and_trials():
     assert 0.03 < counted.ranking.chosen[0].gain < 0.05
 
 
+def test_weights_that_are_shares_get_a_smoothing_of_their_size():
+    encoder = sqlte.suggest(shop(600).assign(w=0.001), "y", ["shop"], weight="w")
+    assert (features(encoder), encoder.settings["smoothing"]) == (["shop"], 0.01)
+
+
 def test_outputs_avoid_the_names_of_columns():
     rows = shop().assign(SHOP_TE=0.5).rename(columns={"size": "size" * 20})
     encoder = sqlte.suggest(rows, "y", key="id")

@@ -78,9 +78,8 @@ def rank(
         fields, reasons = candidate_columns.candidates(source, spec, named, excluded, scorecard)
         source.check_options()
         with samples.taken(binding, fields, settings, remote=connection is not None) as sample:
-            # `auto` reads weights as counts of rows, and does not go with windows or half-lives.
-            if not scorecard and not spec.time and sample.weight >= sample.rows:
-                sample.defaults.setdefault("smoothing", "auto")
+            if not scorecard and (smoothing := _smoothing(sample)):
+                sample.defaults.setdefault("smoothing", smoothing)
             search = Search(sample, min(most, limits.OUTPUTS // len(sample.outcomes)), horizons, say)
             search.run()
             return ranking(search, reasons)
@@ -95,6 +94,13 @@ def _checked(settings: dict[str, Any]) -> Spec:
     if spec.holdout == "loo":
         raise Error("suggest cannot score loo; use kfold or time", "holdout")
     return spec
+
+
+def _smoothing(sample: samples.Sample) -> float | str | None:
+    """`auto` reads weights as counts of rows, and does not go with windows or half-lives."""
+    if sample.weight < sample.rows:
+        return float(f"{10 * sample.weight / sample.rows:.2g}")
+    return None if sample.spec.time else "auto"
 
 
 def _columns(given: Any, place: str) -> tuple[Column, ...]:
