@@ -234,6 +234,21 @@ def test_with_a_time_the_sample_is_the_latest_rows(monkeypatch):
     assert first.startswith("# Chosen on the latest 2,000 of 4,000 training rows.")
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"key": "day"},
+        {"time": "day", "delay": 0},
+        {"time": "id", "delay": 200},
+        {"time": "id", "known_at": {"expr": "id + 200"}},
+    ],
+)
+def test_a_sample_grows_until_its_rows_see_each_other(settings, monkeypatch):
+    monkeypatch.setattr(sample, "ROWS", 100)
+    rows = shop().assign(day=lambda rows: rows["id"] // 200)
+    assert sqlte.suggest(rows, "y", ["shop"], **settings).ranking.chosen[0].gain > 0.3
+
+
 def test_a_scorecard_cuts_numbers_and_is_not_taken_in_by_information_value():
     rows = loans(1500)
     card = sqlte.suggest(rows, "good", method="woe")

@@ -20,6 +20,8 @@ from sqlte.suggesting.candidate import Candidate, Part
 from sqlte.suggesting.columns import Field
 
 ROWS = 200_000  # above this many training rows, a sample of about this size is taken
+_LEAST_KEYS = 50  # in a sample; with fewer, all rows are used
+_LEAST_TIMES = 10  # in a sample: different times, and waits for a label
 _CACHED = 120  # candidates whose values a local sample keeps
 _COLUMNS_AT_ONCE = 25
 
@@ -46,9 +48,13 @@ class Sample(ABC):
         self.amounts = [name for name in ("weight", "trials") if name in binding.roles]
         self.training_rows = binding.summary.training_rows or 0
         self._names: dict[Candidate, str] = {}
-        self._take(self._rows_query())
+        large = self.training_rows > ROWS
+        self._take(self._rows_query(partial=large))
+        keys = self._levels(["sample_key"])[0] if self.spec.key else None
+        if large and keys is not None and keys < _LEAST_KEYS:
+            self._take(self._rows_query(partial=False))
         self.outcomes = [self._outcome(position) for position in range(len(self.spec.classes) or 1)]
-        self.grouped = bool(self.spec.key) and self._levels(["sample_key"])[0] < self.rows  # whether keys repeat
+        self.grouped = keys is not None and keys < self.rows  # whether keys repeat
 
     @abstractmethod
     def _take(self, query: str) -> None: ...
@@ -76,8 +82,8 @@ class Sample(ABC):
     def summary(self, macro: str, **extra: Any) -> list[tuple[Any, ...]]:
         return self.fetch(self.query(macro, **extra))
 
-    def _rows_query(self) -> str:
-        """The training rows, or above ROWS a part of them: the latest, or those of some keys."""
+    def _rows_query(self, partial: bool) -> str:
+        """The training rows, or a part of them: the latest, or those of some keys."""
         roles = self.binding.roles
         carried = {f"sample_{name}": roles[name] for name in (*self.amounts, "time", "known_at") if name in roles}
         if self.spec.key:
@@ -89,19 +95,26 @@ class Sample(ABC):
         plan = self.binding.plan(carried=list(carried.items()), share=None, since=None, moment=None)
         if self.spec.time:
             plan["moment"] = self.dialect.timeline.format(roles["time"])
-        if self.training_rows > ROWS:
+        if partial:
             plan |= self._part(plan)
         return render("suggest_rows", plan)
 
     def _part(self, plan: dict[str, Any]) -> dict[str, Any]:
         source, share = self.binding.source, max(1_000_000 * ROWS // self.training_rows, 1)
         if self.spec.time:
-            rows = f"({render('suggest_rows', plan)})"
-            [(since,)] = source.rows(render("suggest_since", plan | {"relation": rows, "wanted": ROWS}))
-            return {"since": float(since)}
+            return {"since": self._since(plan)}
         if self.spec.fold:  # there is no key, so it takes a row number
             return {"share": share, "key": source.row, "key_type": "row_number"} if source.ordered else {}
         return {"share": share}
+
+    def _since(self, plan: dict[str, Any]) -> float:
+        """Where the latest rows start. They reach further back if it takes that for most of them to see a label."""
+        asked = {"relation": f"({render('suggest_rows', plan)})", "wanted": ROWS, "times": _LEAST_TIMES}
+        since, latest, wait = (
+            float(each or 0) for each in self.binding.source.rows(render("suggest_since", plan | asked))[0]
+        )
+        wait = max(wait, 0) + sum(each.amount for each in (self.spec.delay, self.spec.step) if each)
+        return min(since, latest - _LEAST_TIMES * wait)
 
     def _outcome(self, position: int) -> Outcome:
         [found] = self.summary("outcome", position=position)
@@ -126,7 +139,7 @@ class Sample(ABC):
         return dict(zip(self.fields, counts, strict=True))
 
     def _levels(self, names: list[str]) -> list[int]:
-        return list(map(int, self.summary("levels", names=names)[0]))
+        return [int(count or 0) for count in self.summary("levels", names=names)[0]]
 
     def percentiles(self, name: str) -> dict[int, float]:
         """The lowest value in each hundredth of the rows, in rising order. Ties leave hundredths out."""

@@ -26,18 +26,21 @@ WHERE {{ sqlte.is_training(p, p) }}
 {%- endmacro %}
 
 
-{#- The time from which there are about `s.wanted` rows. -#}
+{#- The time from which there are `s.wanted` rows and `s.times` different times; the latest time; and how long the
+    labels of those rows took to be known. -#}
 {% macro suggest_since_query(s) -%}
-SELECT MIN(c.moment) AS since
+SELECT MIN(c.moment) AS since, MAX(c.moment) AS latest, AVG(c.waited) AS mean_wait
 FROM (
   SELECT
     r.sample_moment AS moment,
-    SUM(COUNT(*)) OVER (ORDER BY r.sample_moment DESC ROWS UNBOUNDED PRECEDING) - COUNT(*) AS later
+    {{ 'AVG(' ~ sqlte.fill(s.d.timeline, ['r.sample_known_at']) ~ ' - r.sample_moment)' if s.known_at else 0 }} AS waited,
+    SUM(COUNT(*)) OVER (ORDER BY r.sample_moment DESC ROWS UNBOUNDED PRECEDING) - COUNT(*) AS later,
+    ROW_NUMBER() OVER (ORDER BY r.sample_moment DESC) AS place
   FROM {{ s.relation }} AS r
   WHERE r.sample_moment IS NOT NULL
   GROUP BY r.sample_moment
 ) AS c
-WHERE c.later < {{ s.wanted }}
+WHERE c.later < {{ s.wanted }} OR c.place <= {{ s.times }}
 {%- endmacro %}
 
 
