@@ -57,7 +57,8 @@ class Engine:
         cells = [
             [self._literal(v, kind, types[i]) for v in values] for i, (kind, values) in enumerate(columns.values())
         ]
-        rows = ", ".join(f"({', '.join(row)})" for row in zip(*cells, strict=True))
+        opening = "STRUCT(" if self.dialect == "bigquery" else "("  # or a row of one value is just that value
+        rows = ", ".join(f"{opening}{', '.join(row)})" for row in zip(*cells, strict=True))
         definition = ", ".join(map(" ".join, zip(names, types, strict=True)))
         if self.dialect == "bigquery":
             self.execute(f"CREATE TABLE {table} AS SELECT * FROM UNNEST(ARRAY<STRUCT<{definition}>>[{rows}])")
