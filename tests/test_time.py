@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import duckdb
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import sqlte
@@ -147,3 +148,10 @@ def test_running_sums_start_again(size):
     for value, start in zip(values, starts, strict=True):
         wanted.append(total := value + total * (not start))
     assert scans.running(values, starts).tolist() == wanted
+
+
+def test_zoned_times_in_nanoseconds(tmp_path):
+    history = HISTORY.set_column(1, "t", pa.array([1000, 2000, 3000], pa.timestamp("ns", "Asia/Tokyo")))
+    pq.write_table(history, tmp_path / "history.parquet")
+    for data in (history, tmp_path / "history.parquet"):
+        assert_close(sqlte.Encoder(**IN_TIME).encode(data).run(), {"c_te": [None, 1, 0.5]})

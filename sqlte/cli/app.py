@@ -55,6 +55,17 @@ for command in (
     cli.add_command(command)
 
 
+class _WithoutPandas:
+    """Arrow imports pandas wherever it is installed, which takes as long as a small run. Files never need it."""
+
+    @staticmethod
+    def find_spec(name: str, *_: Any, **__: Any) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("the command line does without pandas", name=name)
+
+
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts and scratch files are removed
+    if not any(argument.startswith("--connect") for argument in sys.argv):
+        sys.meta_path.insert(0, _WithoutPandas)
     cli(prog_name="sqlte")

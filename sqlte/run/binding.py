@@ -171,7 +171,7 @@ class Binding:
             return (dialect.timestamp if temporal else dialect.integer).format("NULL")
         self.kinds[column.place] = "number" if kind in NUMBERS else kind
         self.spec = replace(self.spec, temporal=kind in TIMES)
-        return dialect.double.format(sql) if kind == "float" else sql
+        return {"float": dialect.double, "zoned timestamp": dialect.zoned}.get(kind, "{0}").format(sql)
 
 
 def _as_kind(label: Label, kind: str, place: str) -> Label:

@@ -1,6 +1,7 @@
 """Runs the shared macros as dbt does: each by itself, reaching the others as `sqlte.name`."""
 
 import hashlib
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
@@ -8,7 +9,7 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import Any, NoReturn
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, FunctionLoader, StrictUndefined
 
 from sqlte.errors import Error
 from sqlte.spec.table import METHODS
@@ -47,16 +48,29 @@ class _Environment(Environment):
         return super().getattr(obj, attribute)
 
 
+def _environment() -> Environment:
+    """Compiling the macros takes longer than running them, so where it may, it keeps them beside Python's bytecode."""
+    folder = os.path.join(os.path.dirname(__file__), "__pycache__")
+    return _Environment(
+        loader=FunctionLoader(lambda name: _sources()[name]),
+        bytecode_cache=FileSystemBytecodeCache(folder, "macro.%s.cache") if os.access(folder, os.W_OK) else None,
+        cache_size=0,
+        undefined=StrictUndefined,
+        extensions=["jinja2.ext.do"],
+        optimized=False,
+    )
+
+
 class _Namespace:
     """The macros, compiled when first used, and the functions that dbt supplies with macros of its own."""
 
-    environment = _Environment(undefined=StrictUndefined, extensions=["jinja2.ext.do"], optimized=False)
+    environment = _environment()
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name not in _sources():
             raise AttributeError(name)
         context = {"sqlte": self, "return": _return, "modules": {"re": re}}
-        compiled = getattr(self.environment.from_string(_sources()[name], context).module, name)
+        compiled = getattr(self.environment.get_template(name, globals=context).module, name)
 
         def macro(*arguments: Any, **named: Any) -> Any:
             try:

@@ -137,8 +137,10 @@ SELECT
     ELSE overall.prior_mean
   END AS "zip_device_te"
 FROM "analytics"."events" AS t
-LEFT JOIN sqlte_priors AS overall
-  ON overall.sqlte_fold = CASE
+LEFT JOIN (  -- the DISTINCT changes no row, but has the planner hash them
+  SELECT * FROM sqlte_priors AS s, LATERAL (SELECT DISTINCT s.sqlte_fold AS sqlte_hashed) AS u OFFSET 0
+) AS overall
+  ON overall.sqlte_hashed = CASE
       WHEN CAST(t."clicked" AS DOUBLE PRECISION) BETWEEN -1e308 AND 1e308
       THEN COALESCE(CAST(CAST('x' || SUBSTR(ENCODE(SHA256(CONVERT_TO('42:' ||
       CASE WHEN PG_TYPEOF(COALESCE(t."id", NULL)) IN ('numeric', 'float8', 'float4', 'bool')

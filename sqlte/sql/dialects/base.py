@@ -101,6 +101,7 @@ class Dialect:
 
     # Times. None depends on the session's zone, and a time without a zone counts as UTC.
     microseconds: str = ""  # since 1970
+    zoned: str = "{0}"  # a timestamp that is known to have a zone, as `microseconds` takes it
     from_microseconds: str = ""  # a timestamp in UTC, without a zone
     now: str = ""  # in microseconds, the same throughout a statement
     moment: str = ""  # a time or number that only has to be ordered, among those of its `kind`; never text as text

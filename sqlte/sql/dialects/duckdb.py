@@ -33,6 +33,7 @@ DUCKDB = Dialect(
     text_key="{0} COLLATE C",
     sha256=lines("CAST('0x' || SUBSTR(SHA256('{1}:' ||", _SPELLING + "), 1, 8) AS BIGINT)"),
     microseconds="EPOCH_US({0})",
+    zoned="CAST({0} AS TIMESTAMPTZ)",  # EPOCH_US takes none in nanoseconds
     from_microseconds="MAKE_TIMESTAMP(CAST({0} AS BIGINT))",
     now="EPOCH_US(NOW())",
     # A window cannot be ordered by a call of ERROR, so text is sent to a type that it cannot be cast to.
