@@ -6,8 +6,9 @@ BIN := .venv/bin
 
 demo: .venv/demo.extra
 	$(BIN)/python examples/flights.py out/flights.csv
-	$(BIN)/sqlte encode out/flights.csv --spec examples/flights.yml -o out/encoded.parquet
-	$(BIN)/sqlte mapping out/flights.csv --spec examples/flights.yml --feature carrier
+	$(BIN)/sqlte suggest out/flights.csv --spec examples/flights.yml -o out/suggested.yml --report out/suggested.html \
+		--column carrier --column flight --column tailnum --column origin --column dest --column hour
+	$(BIN)/sqlte encode out/flights.csv --spec out/suggested.yml -o out/encoded.parquet
 
 demo-dbt: .venv/demo.extra .venv/dbt.extra
 	$(BIN)/python examples/flights.py out/flights.csv
@@ -31,7 +32,7 @@ lint: .venv/test.extra .venv/lint.extra
 	$(BIN)/mypy
 
 # One part: make bench ONLY=headline
-bench: .venv/test.extra .venv/engines.extra servers
+bench: .venv/test.extra .venv/engines.extra .venv/bench.extra servers
 	$(BIN)/python -m benchmarks $(ONLY)
 
 generate: .venv/test.extra

@@ -88,9 +88,14 @@ CROSS JOIN {{ cutoff }} AS a
     {% set total = sqlte.total(p, name) %}
     {% do overall.update({name: 'SUM(' ~ total ~ ')' ~ ('\n  ' if total | length > 45 else ' ') ~ 'OVER ()'}) %}
   {% endfor %}
+  {#- Every group trains, so n is never 0; and DuckDB 1.4 takes no window inside NULLIF. -#}
+  {% set totals = [] %}
+  {% for total in f.overall.totals %}
+    {% do totals.append(dict(total, sql=total.sql.replace('NULLIF({n}, 0)', '{n}'))) %}
+  {% endfor %}
   {% set sql -%}
   SELECT
-    {{ sqlte.columns(columns + sqlte.filled(f.overall.totals, overall)) }}
+    {{ sqlte.columns(columns + sqlte.filled(totals, overall)) }}
   FROM {{ known.step }} AS r
   WHERE {{ known.where }}
   GROUP BY {{ sqlte.exact_keys(p, own.columns, true) }}
