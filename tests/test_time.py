@@ -155,3 +155,4 @@ def test_zoned_times_in_nanoseconds(tmp_path):
     pq.write_table(history, tmp_path / "history.parquet")
     for data in (history, tmp_path / "history.parquet"):
         assert_close(sqlte.Encoder(**IN_TIME).encode(data).run(), {"c_te": [None, 1, 0.5]})
+        assert sqlte.Encoder(**IN_TIME).fit(data).mapping()["n"].to_pylist() == [3]

@@ -44,7 +44,7 @@ def _cell(source: Source, sql: str) -> str:
     if kind in ("float", "boolean"):
         return _number(f"CAST({sql} AS DOUBLE)")
     if kind in TIMES:
-        return f"CAST(EPOCH_US({sql}) AS VARCHAR)"
+        return f"CAST(EPOCH_US(CAST({sql} AS TIMESTAMPTZ)) AS VARCHAR)"
     if kind != "text":
         return text
     return f"""CASE
