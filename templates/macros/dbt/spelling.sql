@@ -50,6 +50,17 @@
 {% endmacro %}
 
 
+{% macro check_query(d, query) %}
+  {% set sql = modules.re.sub('"(?:[^"]|"")+"|`[^`]+`', 'x', sqlte.bare_sql(query)) %}
+  {% set sampled = '\\b(?:tablesample|using\\s+sample)\\b|\\bsample(?:\\s+\\d|\\s*(?:bernoulli|system|block|row|reservoir)?\\s*\\()' %}
+  {% if modules.re.search('(?i)' ~ sampled ~ '|\\b(?:' ~ sqlte.constants().per_call ~ ')\\s*\\(', sql) %}
+    {% do sqlte.refuse('query: is random, and is read more than once; make it a table, and name that') %}
+  {% elif not d.nested_with and modules.re.match('(?i)\\s*with\\b', sql) %}
+    {% do sqlte.refuse('query: ' ~ d.name ~ ' takes no WITH inside another; make the query a view, and name that') %}
+  {% endif %}
+{% endmacro %}
+
+
 {#- A ref(), a source(), the name of a CTE or a table, or {'query': ...}, as it stands after FROM. -#}
 {% macro relation_sql(d, relation) %}
   {% if relation is defined and (relation.render is defined or relation is string and relation.startswith('(')) %}
@@ -57,6 +68,7 @@
     {% set sql = relation | string %}
     {{ return('(SELECT * FROM ' ~ sql ~ ')' if sql.startswith('(') else sql) }}
   {% elif relation is mapping and relation.keys() | list == ['query'] %}
+    {% do sqlte.check_query(d, relation.query) %}
     {{ return('(\n' ~ relation.query.strip() ~ '\n)') }}
   {% endif %}
   {% do sqlte.expect(relation is string and relation, 'relation', relation, "ref(), source(), a CTE's name or {'query': ...}") %}
