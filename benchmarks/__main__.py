@@ -7,13 +7,15 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import daily, dbt, engines, frames, history, processes, store
+from benchmarks import daily, dbt, engines, frames, history, processes, store, suggest
 
 PARTS = {
     "headline": frames.headline,
     "sql": engines.duckdb_sql,
     "methods": frames.methods,
     "shapes": frames.shapes,
+    "transformer": frames.transformer,
+    "widths": frames.widths,
     "history": history.history,
     "store": store.store,
     "interfaces": processes.interfaces,
@@ -23,6 +25,9 @@ PARTS = {
     "growth": engines.growth,
     "postgres": engines.postgres,
     "spark": engines.spark,
+    "suggest": suggest.quality,
+    "suggest-in-time": suggest.in_time,
+    "suggest-speed": suggest.speed,
 }
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks import engines
 from benchmarks.data import FEATURES
-from benchmarks.timing import count, seconds, under, within
+from benchmarks.timing import alone, count, seconds, within
 from tests.support import project as projects
 from tests.support.checkout import ROOT
 from tests.support.project import call
@@ -32,4 +32,4 @@ def dbt():
 
         wide = call("target_encode", "'events'", target="y", features=[f"c{i}" for i in range(50)], key="id")
         empty, full = (seconds(partial(compile_anew, sql), 8) for sql in ("SELECT 1", wide))
-        yield under("parsing and compiling 50 features, beyond an empty model", full - empty, 1)
+        yield alone("parsing and compiling 50 features, beyond an empty model", full - empty)

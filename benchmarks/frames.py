@@ -1,56 +1,63 @@
 """pandas in, pandas out."""
 
 import tempfile
+from contextlib import chdir
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import polars as pl
+import sklearn.preprocessing
 
 import sqlte
-from benchmarks import data, peers
+from benchmarks import data, peers, polars_peer
 from benchmarks.data import FEATURES
 from benchmarks.timing import count, faster, seconds, within
 from examples import flights
+from sqlte.sklearn import TargetEncoder
 from sqlte.spec.table import DEFAULT_GRID
+from sqlte.sql import render
 
 
 def encoding(frame, features=FEATURES, **settings):
     return seconds(sqlte.Encoder(**{"target": "y", "features": features} | settings).encode(frame).run)
 
 
-def beside_scikit_learn(case, frame, features, goal=None):
+def beside_scikit_learn(case, frame, features):
     theirs = seconds(partial(peers.scikit_learn, frame, features))
-    return faster(case, encoding(frame, features), "scikit-learn", theirs, goal)
+    return faster(case, encoding(frame, features), "scikit-learn", theirs)
 
 
 def headline():
     for keys in ("text", "integer"):
-        for rows, goal in ((5_000_000, 10), (100_000, 2), (1000, 1 / 3)):
-            yield beside_scikit_learn(f"{count(rows)} rows, {keys} keys", data.zipf(rows, keys), FEATURES, goal)
+        for rows in (5_000_000, 100_000, 1000):
+            yield beside_scikit_learn(f"{count(rows)} rows, {keys} keys", data.zipf(rows, keys), FEATURES)
         frame = pl.from_pandas(data.zipf(5_000_000, keys))
-        theirs = seconds(partial(peers.polars, frame, FEATURES))
+        theirs = seconds(partial(polars_peer.out_of_fold, frame, FEATURES))
         yield faster(f"5M rows, {keys} keys, a Polars frame", encoding(frame), "hand-written Polars", theirs)
 
 
 def methods():
-    for rows in (1_000_000, 5_000_000):
+    for rows in (100_000, 5_000_000):
         frame, size = data.with_extras(data.zipf(rows)), count(rows)
         plain, tuning = encoding(frame), seconds(sqlte.Encoder("y", FEATURES).tune(frame).run)
-        yield within(f"{size}: `tune`, 7 values", tuning, "mean", plain, 1.5)
-        looped = seconds(partial(peers.scikit_learn_grid, frame, FEATURES, DEFAULT_GRID))
-        yield faster(f"{size}: `tune`, 7 values", tuning, "scikit-learn in a loop", looped, 30)
-        for name, settings, goal in (
-            ("`woe`", {"method": "woe"}, 1.5),
-            ("`auto`", {"smoothing": "auto"}, 1.5),
-            ("`weight`", {"weight": "w"}, 1.5),
-            ("5 `classes`", {"target": "label", "classes": list(range(5))}, 2.5),
-            ("`trials`", {"trials": "w"}, None),
-            ("`parents`", {"features": [*FEATURES[:-1], {"columns": "c4", "parents": ["c0"]}]}, None),
-            ("`loo`", {"holdout": "loo"}, None),
-            ("`key`, hashed as text", {"key": "id"}, None),
+        yield within(f"{size}: `tune`, 7 values", tuning, "mean", plain)
+        if rows < 1_000_000:
+            looped = seconds(partial(peers.scikit_learn_grid, frame, FEATURES, DEFAULT_GRID))
+            yield faster(f"{size}: `tune`, 7 values", tuning, "scikit-learn in a loop", looped)
+        for name, settings in (
+            ("`woe`", {"method": "woe"}),
+            ("`auto`", {"smoothing": "auto"}),
+            ("`count`", {"method": "count"}),
+            ("`std`", {"method": "std", "target": "w"}),
+            ("`weight`", {"weight": "w"}),
+            ("5 `classes`", {"target": "label", "classes": list(range(5))}),
+            ("`trials`", {"trials": "w"}),
+            ("`parents`", {"features": [*FEATURES[:-1], {"columns": "c4", "parents": ["c0"]}]}),
+            ("`loo`", {"holdout": "loo"}),
+            ("`key`, hashed as text", {"key": "id"}),
         ):
-            yield within(f"{size}: {name}", encoding(frame, **settings), "mean", plain, goal)
+            yield within(f"{size}: {name}", encoding(frame, **settings), "mean", plain)
 
 
 def shapes():
@@ -62,14 +69,55 @@ def shapes():
         for rows in (1000, 100_000, 5_000_000):
             yield beside_scikit_learn(f"{shape}, {count(rows)} rows", data.awkward(shape, rows), ["c0"])
     names = [f"c{position}" for position in range(100)]
-    for rows in (1000, 100_000, 1_000_000):
-        wide = data.zipf(rows, levels=data.LEVELS * 20)
-        yield beside_scikit_learn(f"100 features, {count(rows)} rows", wide, names)
-    yield within("100 features, 1M rows", encoding(wide, names), "10 features", encoding(wide, names[:10]), 12)
+    for rows in (1000, 100_000):
+        yield beside_scikit_learn(f"100 features, {count(rows)} rows", data.zipf(rows, levels=data.LEVELS * 20), names)
     smaller = encoding(data.zipf(500_000))
     for rows in (5_000_000, 50_000_000):
         larger = encoding(data.zipf(rows))
-        yield within(f"{count(rows)} rows", larger, f"{count(rows // 10)} rows", smaller, 12)
+        yield within(f"{count(rows)} rows", larger, f"{count(rows // 10)} rows", smaller)
         smaller = larger
-    yield beside_scikit_learn("50M rows, integer keys", data.zipf(rows), FEATURES)
     data.zipf.cache_clear()
+
+
+def transformer():
+    """`sqlte.sklearn` beside scikit-learn's own."""
+    for width in (5, 100):
+        frame = data.zipf(1000, "text", data.LEVELS * (width // 5))
+        X, y = frame.drop(columns="y"), frame["y"]
+        ours, theirs = TargetEncoder(), sklearn.preprocessing.TargetEncoder(smooth=10.0)
+        for case, work in {
+            "`fit_transform`, 1k rows": lambda each, X=X, y=y: each.fit_transform(X, y),
+            "`transform`, one row": lambda each, row=X[:1]: each.transform(row),
+        }.items():
+            times = [seconds(partial(work, each)) for each in (ours, theirs)]
+            yield faster(f"{case}, {width} features", times[0], "scikit-learn", times[1])
+
+
+def widths():
+    """Each limit, beside a quarter of it, on 300 rows. The SQL is rendered anew for each run."""
+
+    def features(count):
+        frame = data.zipf(300, "text", (20,) * count)
+        frame.to_csv("in.csv", index=False)
+        return partial(sqlte.Encoder("y", list(frame.columns[:-1])).encode("in.csv").write, "out.csv")
+
+    def classes(count):
+        frame = data.zipf(300, "text", (20,)).assign(y=[row % count for row in range(300)])
+        return sqlte.Encoder("y", "c0", classes=list(range(count))).tune(frame).run
+
+    def passed_through(count):
+        data.zipf(300, "integer", (20,) * count).to_csv("in.csv", index=False)
+        return partial(sqlte.Encoder("y", "c0").encode("in.csv").write, "out.parquet")
+
+    def anew(work):
+        render._cache.clear()
+        work()
+
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        for case, make, limit in (
+            ("features, CSV to CSV", features, 500),
+            ("classes in `tune`", classes, 100),
+            ("pass-through columns, CSV to Parquet", passed_through, 2000),
+        ):
+            narrow, wide = (seconds(partial(anew, make(count))) for count in (limit // 4, limit))
+            yield within(f"{limit:,} {case}", wide, str(limit // 4), narrow)

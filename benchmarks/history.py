@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 import sqlte
-from benchmarks import data, engines, peers
+from benchmarks import data, peers, polars_peer
 from benchmarks.data import FEATURES
 from benchmarks.timing import count, faster, seconds, within
 
@@ -25,7 +25,7 @@ def encoding(rows, features=FEATURES, **settings):
 def history():
     for rows in (1000, 2_000_000):
         frame = pl.from_pandas(events(rows))
-        theirs = partial(peers.polars_in_time, frame, FEATURES, HOUR)
+        theirs = partial(polars_peer.in_time, frame, FEATURES, HOUR)
         assert np.allclose(encoding(frame).run()["c3_te"], theirs()["c3_te"], equal_nan=True)
         plain = seconds(encoding(frame).run)
         yield faster(f"a Polars frame of {count(rows)} rows", plain, "Polars as-of joins", seconds(theirs))
@@ -38,8 +38,15 @@ def history():
 
     with duckdb.connect() as connection:
         connection.from_df(events(2_000_000)).create("events")
-        ours, theirs = engines.race(connection, encoding("events").sql(), peers.as_of_joins("events", FEATURES, HOUR))
-        yield faster("printed SQL on DuckDB, 2M rows", ours, "`ASOF JOIN`s", theirs)
-        statements = [f"CREATE OR REPLACE TABLE e AS {encoding('events', ['c3'], window=w).sql()}" for w in windows]
-        one, three = (seconds(partial(connection.execute, sql)) for sql in statements)
+
+        def created(sql):
+            return seconds(partial(connection.execute, f"CREATE OR REPLACE TABLE result AS {sql}"))
+
+        times, totals = [], []
+        for sql in (encoding("events").sql(), peers.as_of_joins("events", FEATURES, HOUR)):
+            times.append(created(sql))
+            totals += connection.execute("SELECT SUM(c3_te * y) FROM result").fetchone()
+        assert np.isclose(*totals, rtol=1e-9), totals
+        yield faster("printed SQL on DuckDB, 2M rows", times[0], "`ASOF JOIN`s", times[1])
+        one, three = (created(encoding("events", ["c3"], window=each).sql()) for each in windows)
         yield within("the same, three windows of a column", three, "one window", one)

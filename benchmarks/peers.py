@@ -1,7 +1,6 @@
 """What people write without sqlte. All use m = 10; the SQL reads a table with the columns y, fold and t."""
 
 import numpy as np
-import polars as pl
 from sklearn.preprocessing import TargetEncoder
 
 
@@ -14,18 +13,6 @@ def scikit_learn_grid(frame, features, grid):
     for m in grid:
         chance = scikit_learn(frame, features, float(m)).clip(1e-4, 1 - 1e-4)
         np.log(np.where(y == 1, chance, 1 - chance)).mean(axis=0)
-
-
-def polars(frame, features):
-    """Out-of-fold with windows. Folds go round the rows; there is no hash, and NULL targets are not handled."""
-
-    def others(aggregate, *keys):
-        return (aggregate.over(*keys) if keys else aggregate) - aggregate.over(*keys, "fold")
-
-    total, size = pl.col("y").sum(), pl.len()
-    folded = frame.lazy().with_columns(fold=pl.int_range(pl.len()) % 5).with_columns(mu=others(total) / others(size))
-    encoded = [((others(total, c) + 10 * pl.col("mu")) / (others(size, c) + 10)).alias(f"{c}_te") for c in features]
-    return folded.with_columns(encoded).collect()
 
 
 def _joined_back(table, features, steps, value, extra=""):
@@ -71,16 +58,3 @@ def as_of_joins(table, features, delay):
         f"WITH labels AS (SELECT *, t + {delay} AS known FROM {table}) SELECT e.*, {', '.join(outputs)}"
         f" FROM {table} AS e ASOF LEFT JOIN {running()} AS p ON p.known < e.t {' '.join(joins)}"
     )
-
-
-def polars_in_time(frame, features, delay):
-    """The same with Polars, for rows that are sorted by time."""
-    labels = frame.lazy().with_columns(known=pl.col("t") + delay, one=pl.lit(1.0))
-    options = {"left_on": "t", "right_on": "known", "allow_exact_matches": False, "check_sortedness": False}
-    mean = labels.select("known", mu=pl.col("y").cum_sum() / pl.col("one").cum_sum())
-    rows = frame.lazy().join_asof(mean, **options).drop("known")
-    for c in features:
-        sums = labels.select(c, "known", s=pl.col("y").cum_sum().over(c), n=pl.col("one").cum_sum().over(c))
-        value = (pl.col("s").fill_null(0) + 10 * pl.col("mu")) / (pl.col("n").fill_null(0) + 10)
-        rows = rows.join_asof(sums, by=c, **options).with_columns(value.alias(f"{c}_te")).drop("known", "s", "n")
-    return rows.collect()

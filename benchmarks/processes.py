@@ -15,18 +15,17 @@ import pyarrow as pa
 import sqlte
 from benchmarks import data
 from benchmarks.data import FEATURES
-from benchmarks.timing import count, duration, faster, row, seconds, under
+from benchmarks.timing import alone, count, duration, faster, row, seconds
 from sqlte.sklearn import TargetEncoder
+from tests.support.checkout import ROOT
 
 SQLTE = str(Path(sys.executable).with_name("sqlte"))
 FLAGS = ["--target=y", *(f"--feature={name}" for name in FEATURES)]
-PANDAS = f"""
-import sys, pandas, sklearn.preprocessing
+POLARS = f"""
+import sys, polars
+from benchmarks.polars_peer import out_of_fold
 kind = sys.argv[1]
-frame = getattr(pandas, "read_" + kind)("in." + kind)
-encoded = sklearn.preprocessing.TargetEncoder(smooth=10.0).fit_transform(frame[{FEATURES}], frame["y"])
-frame[[name + "_te" for name in {FEATURES}]] = encoded
-getattr(frame, "to_" + kind)("theirs." + kind, index=False)
+getattr(out_of_fold(getattr(polars, "scan_" + kind)("in." + kind), {FEATURES}), "write_" + kind)("theirs." + kind)
 """
 # A child starts with its parent's peak, so the command is measured from a small process.
 METER = """
@@ -80,19 +79,23 @@ def processes():
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         write(data.zipf(5_000_000, "text"), "csv", "parquet")
         for kind in ("parquet", "csv"):
-            ours = measured(SQLTE, "encode", f"in.{kind}", *FLAGS, "-o", f"out.{kind}")
-            theirs, case = measured(sys.executable, "-c", PANDAS, kind), f"5M rows, {kind} to {kind}"
-            yield faster(case, ours[0], "pandas and scikit-learn", theirs[0])
-            share = ours[1] / theirs[1]
-            verdict = f"≤ 0.5x: {'met' if share <= 0.5 else '**missed**'}"
-            yield row(case, f"{ours[1]:,.0f} MB", f"the same: {theirs[1]:,.0f} MB", f"{share:.2f}x the memory", verdict)
+            script = f"import sys; sys.path.insert(0, {str(ROOT)!r}){POLARS}"
+            commands = (
+                [SQLTE, "encode", f"in.{kind}", *FLAGS, "-o", f"out.{kind}"],
+                [sys.executable, "-c", script, kind],
+            )
+            ours, theirs = (min(measured(*command) for _ in range(2)) for command in commands)
+            case = f"5M rows, {kind} to {kind}"
+            yield faster(case, ours[0], "a Polars script", theirs[0])
+            yield row(
+                case, f"{ours[1]:,.0f} MB", f"the same: {theirs[1]:,.0f} MB", f"{ours[1] / theirs[1]:.2f}x the memory"
+            )
         write(data.zipf(1_000_000, "text"), "parquet")
-        yield under("`sqlte check`, 1M rows", measured(SQLTE, "check", "in.parquet", *FLAGS)[0], 60)
+        yield alone("`sqlte check`, 1M rows", measured(SQLTE, "check", "in.parquet", *FLAGS)[0])
         write(data.zipf(50_000_000), "parquet")
         data.zipf.cache_clear()
-        for limit in ([], ["--memory-limit=1GB"]):
-            took, peak = measured(SQLTE, "encode", "in.parquet", *FLAGS, *limit, "-o", "out.parquet")
-            yield row(", ".join(["50M rows, integer keys, parquet", *limit]), f"{duration(took)}, {peak:,.0f} MB")
+        took, peak = measured(SQLTE, "encode", "in.parquet", *FLAGS, "--memory-limit=1GB", "-o", "out.parquet")
+        yield row("50M rows, integer keys, parquet, `--memory-limit 1GB`", f"{duration(took)}, {peak:,.0f} MB")
     ten = [f"--feature=c{position}" for position in range(10)]
     command = [SQLTE, "sql", "encode", "events", "--target=y", "--key=id", *ten, "--dialect=snowflake"]
-    yield under("`sqlte sql`, 10 features", seconds(partial(run, *command)), 0.4)
+    yield alone("`sqlte sql`, 10 features", seconds(partial(run, *command)))

@@ -4,7 +4,7 @@ import gc
 import time
 
 
-def seconds(work, budget=4.0):
+def seconds(work, budget=2.0):
     """The best of up to 30 runs: as many as start within the budget."""
     gc.collect()
     times = []

@@ -14,6 +14,7 @@ from tests.support import checkout
 pytestmark = pytest.mark.install
 CORE = ["tests/test_cases.py", "tests/test_engines.py", "tests/test_files.py", "tests/test_frames.py"]
 CORE += ["tests/test_model.py", "tests/test_parity.py", "tests/test_settings.py", "tests/test_sklearn.py"]
+CORE += ["tests/test_methods.py", "tests/test_time.py"]
 CORE += ["tests/test_cli.py", "tests/test_generated.py::test_generated_files_are_up_to_date"]
 
 

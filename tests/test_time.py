@@ -35,13 +35,9 @@ def encoded(request, monkeypatch):
             dialects.DIALECTS, "duckdb", replace(dialects.DUCKDB, distributed=blocks, as_of_joins=not blocks)
         )
         events = pa.table(data).append_column("position", pa.arange(0, len(pa.table(data))))
-        return (
-            duckdb.connect()
-            .register("events", events)
-            .sql(encoder.encode("events").sql())
-            .order("position")
-            .to_arrow_table()
-        )
+        with duckdb.connect() as connection:
+            connection.register("events", events)
+            return connection.sql(encoder.encode("events").sql()).order("position").to_arrow_table()
 
     return encode
 

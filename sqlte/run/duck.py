@@ -91,7 +91,14 @@ def fully_optimized(connection: Connection) -> Iterator[None]:
 
 def batches(connection: Connection, sql: str, rows: int) -> pa.RecordBatchReader:
     """A query's rows in order, while the connection stays free for other work."""
-    return connection.cursor().sql(sql).arrow(rows)
+    cursor = connection.cursor()
+    reader = cursor.sql(sql).arrow(rows)
+
+    def read() -> Iterator[pa.RecordBatch]:
+        with cursor:  # in DuckDB 1.4 the reader does not keep it open
+            yield from reader
+
+    return pa.RecordBatchReader.from_batches(reader.schema, read())
 
 
 def memory_limit(connection: Connection) -> float:
