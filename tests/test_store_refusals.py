@@ -87,17 +87,17 @@ def test_labels_in_a_new_spelling(engine):
     def rows(*labels):
         return engine.load({"c": ("text", ["a"] * len(labels)), "y": ("text", list(labels))})
 
+    stores.skip_slow(engine)
     route = stores.Route(engine, printed=True)
     store = fitted(route, {"target": "y", "positive": "high", "features": ["c"]}, rows("high", "low"))()
-    for labels in (["High", "low"], ["high.", "low."])[: 1 if engine.name in stores.SLOW else 2]:
+    for labels in (["High", "low"], ["high.", "low."]):
         with pytest.raises(sqlte.Error, match="labels that the stored sums have not seen"):
             route.write(store.update(rows(*labels), "later"))
-    if engine.name not in stores.SLOW:
-        with pytest.raises(sqlte.Error, match=r'have not seen \("LOW"\)'):
-            store.update(rows("LOW"), "later").run(**engine.on)
-        for batch, labels in enumerate((["low", "medium"], ["medium"])):
-            route.write(store.update(rows(*labels), str(batch)))
-        assert route.read(store.mapping(), None)["c_te"] == [pytest.approx(1 / 5)]
+    with pytest.raises(sqlte.Error, match=r'have not seen \("LOW"\)'):
+        store.update(rows("LOW"), "later").run(**engine.on)
+    for batch, labels in enumerate((["low", "medium"], ["medium"])):
+        route.write(store.update(rows(*labels), str(batch)))
+    assert route.read(store.mapping(), None)["c_te"] == [pytest.approx(1 / 5)]
 
 
 @pytest.mark.parametrize(

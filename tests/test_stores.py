@@ -22,8 +22,7 @@ def new(engine):
 
 @pytest.fixture(params=["run", "printed"])
 def route(request, engine):
-    if engine.name in stores.SLOW and request.param == "run":
-        pytest.skip("both routes run the same statements, and this engine is slow")
+    stores.skip_slow(engine)
     return stores.Route(engine, printed=request.param == "printed")
 
 
@@ -45,15 +44,31 @@ def test_batches_are_added_once_replaced_and_dropped(route, events, new):
     assert_holds(-2, 1)
     route.write(store.drop("fit"))
     assert_holds(1)
-    if route.engine.name not in stores.SLOW:
-        route.write(store.update(route.rows_of(events, 0), "fit"))
-        assert_holds(0, 1)
-        mapping = route.read(store.mapping("d"), order=None)
-        wanted = sample.expected(SETTINGS, stores.data_of(0, 1), mapping | {"c": mapping["d"]})
-        assert_close(mapping, {"d_te": wanted["d_te"]})
+    route.write(store.update(route.rows_of(events, 0), "fit"))
+    assert_holds(0, 1)
+    mapping = route.read(store.mapping("d"), order=None)
+    wanted = sample.expected(SETTINGS, stores.data_of(0, 1), mapping | {"c": mapping["d"]})
+    assert_close(mapping, {"d_te": wanted["d_te"]})
+
+
+def test_a_short_life_on_every_engine(engine):
+    def rows(time, *labels):
+        times = ("integer", [time] * len(labels))
+        return engine.load({"c": ("text", ["a"] * len(labels)), "y": ("text", list(labels)), "at": times})
+
+    store = sqlte.Encoder("y", "c", positive="high", time="at", delay=0).store(engine.new_name())
+    run, printed, first = stores.Route(engine), stores.Route(engine, printed=True), rows(1, "high", "low")
+    run.write(store.fit(first))
+    printed.write(store.update(rows(2, "low"), "later"))
+    assert store.load(**engine.on).lookup({"c": "a"}) == {"c_te": pytest.approx(1 / 3)}
+    with pytest.raises(sqlte.Error, match="older than the newest training row"):
+        printed.read(store.apply(first), None)
+    run.write(store.drop("later"))
+    assert run.read(store.apply(first), None)["c_te"] == [0.5, 0.5]
 
 
 def test_a_loaded_store_is_a_model(engine, events):
+    stores.skip_slow(engine)
     settings = {"target": "label", "positive": "yes", "features": ["g", ["g", "d"]]}
     route, store = stores.Route(engine), sqlte.Encoder(**settings).store(engine.new_name())
     route.write(store.fit(route.rows_of(events, -2, -1)))
@@ -66,8 +81,6 @@ def test_a_loaded_store_is_a_model(engine, events):
 
 
 def test_an_update_that_fails_at_a_later_feature_changes_none(route):
-    if route.engine.name in stores.SLOW[1:]:
-        pytest.skip("Spark and ClickHouse stand for the engines without transactions")
     engine = route.engine
     first = engine.load({"a": ("text", list("pq")), "b": ("text", list("pq")), "y": ("integer", [1, 0])})
     later = engine.load({"a": ("text", list("pp")), "b": ("text", list("pp")), "y": ("integer", [0, 0])})
@@ -107,10 +120,8 @@ def test_two_sessions_add_one_batch_once(engine, events, printed):
 
 def test_a_key_that_does_not_fit_is_kept_or_refused(route):
     engine = route.engine
-    narrow = {"clickhouse": ("UInt8", "Int64", 44, 300), "spark": ("DECIMAL(9,1)", "DECIMAL(9,2)", 1.2, 1.24)}
-    if engine.name in stores.SLOW[1:]:
-        pytest.skip("Spark and ClickHouse stand for the engines without transactions")
-    old_type, new_type, old, wide = narrow.get(engine.name, narrow["spark"])
+    narrow = {"clickhouse": ("UInt8", "Int64", 44, 300)}
+    old_type, new_type, old, wide = narrow.get(engine.name, ("DECIMAL(9,1)", "DECIMAL(9,2)", 1.2, 1.24))
     store = sqlte.Encoder("y", "c", smoothing=0).store(engine.new_name())
     first = {"query": f"SELECT CAST({old} AS {old_type}) AS c, 1 AS y"}
     route.write(store.fit(first))
@@ -128,8 +139,6 @@ def test_a_key_that_does_not_fit_is_kept_or_refused(route):
 
 def test_format_1_scores_and_updates(route, events, new):
     engine, settings = route.engine, FORMAT1["settings"]
-    if engine.dialect not in FORMAT1["fit"]:
-        pytest.skip("no fixture")
     name, rows = engine.new_name(), "(" + route.rows_of(events, -2, -1)["query"] + ")"
     quote = engine.database.dialect.quotes[0]
     engine.execute(
@@ -139,8 +148,7 @@ def test_format_1_scores_and_updates(route, events, new):
         )
     )
     store = sqlte.Encoder(**settings).store(name)
-    if engine.name not in stores.SLOW:
-        assert_close(route.read(store.apply(new)), sample.expected(settings, stores.data_of(-2, -1), NEW_DATA))
+    assert_close(route.read(store.apply(new)), sample.expected(settings, stores.data_of(-2, -1), NEW_DATA))
     route.write(store.update(route.rows_of(events, 0), "later"))
     assert_close(route.read(store.apply(new)), sample.expected(settings, stores.data_of(-2, -1, 0), NEW_DATA))
     with pytest.raises(sqlte.Error, match=r"target: .* another value|another value \(target"):
@@ -160,6 +168,7 @@ def test_format_1_keys_may_refuse_null(engine):
 
 
 def test_sums_by_step_score_as_encode_does(engine, events):
+    stores.skip_slow(engine)
     features = [{"columns": "g", "method": ["mean", "count"], "window": [4, "all"]}]
     settings = {"target": "amount", "features": features, "time": "tick", "known_at": "told", "step": 2}
     route, name = stores.Route(engine, printed=True), engine.new_name()
@@ -167,7 +176,7 @@ def test_sums_by_step_score_as_encode_does(engine, events):
     route.write(store.fit(route.rows_of(events, -2, -1)))
     route.write(store.update(route.rows_of(events, 0, 1, None), "later"))
     other = settings | {"features": [{"columns": "g", "half_life": 3, "smoothing": 2}]}
-    for each in (settings, other)[: 1 if engine.name in stores.SLOW else 2]:
+    for each in (settings, other):
         got = route.read(sqlte.Encoder(**each).store(name).apply(events), None)
         places = [got["id"].index(each) for each in sample.DATA["id"]]
         assert_close({name: [got[name][i] for i in places] for name in got}, sample.expected(each))
@@ -175,8 +184,6 @@ def test_sums_by_step_score_as_encode_does(engine, events):
 
 def test_a_fit_that_failed_halfway_is_run_again(route):
     engine = route.engine
-    if engine.name in stores.SLOW:
-        pytest.skip("ClickHouse stands for the engines without transactions")
     fails = engine.database.dialect.fail.format("'broken row'", "e.a")
     table = engine.load({"a": ("integer", [1, 2]), "y": ("integer", [1, 0])})
     broken = {"query": f"SELECT e.a, CASE WHEN e.a = 2 THEN {fails} ELSE 1 END AS b, e.y FROM {table} AS e"}

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import sqlte
 from tests.support import sample
 from tests.support.checkout import ROOT
 from tests.support.project import call
@@ -145,7 +146,7 @@ def test_format_1_needs_no_full_refresh(project):
         project.engine.execute(f"CREATE TABLE old_{name} AS {sql.replace('format1_rows', north)}")
         sums = call("target_sums", project.input, batch="day", feature=name, **settings)
         project.write(f"models/old_{name}.sql", f"{{{{ config(materialized='incremental', {BY_KEY}) }}}}\n{sums}")
-    _, new = project.source("later", NEW)
+    table, new = project.source("later", NEW)
     listed = ", ".join(f"ref('old_{name}')" for name in names)
     project.write("models/old_scored.sql", call("target_apply", new, f"sums=[{listed}]", **settings))
     kept = [g == "north" for g in DATA["g"]]
@@ -154,3 +155,5 @@ def test_format_1_needs_no_full_refresh(project):
         project.dbt("run", "--select", selected)
         scored = project.engine.database.arrow("SELECT * FROM old_scored ORDER BY id")
         assert_close(scored, sample.expected(settings, data, NEW_DATA))
+    by_python = sqlte.Encoder(**settings).store("old").apply(table).run(**project.engine.on)  # the notes are the same
+    assert_close(by_python.sort_by("id"), sample.expected(settings, new=NEW_DATA))

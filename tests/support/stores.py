@@ -3,12 +3,17 @@
 from contextlib import closing, contextmanager, suppress
 from unittest.mock import patch
 
+import pytest
+
 import sqlte
 from sqlte.sql import text
 from tests.support.engine import Engine
 from tests.support.sample import DATA
 
-SLOW = ("spark", "trino", "bigquery")
+
+def skip_slow(engine):
+    if engine.name in ("spark", "trino", "bigquery"):
+        pytest.skip("it runs one short test; ClickHouse stands for the engines without transactions")
 
 
 def data_of(*folds):
