@@ -17,7 +17,7 @@ sqlte_zip_visible AS (  -- the sums of each category, with those of all rows as 
     r.sqlte_zip_key,
     COUNT(r.sqlte_y) AS visible_n,
     SUM(r.sqlte_y) AS visible_sum,
-    SUM(SUM(r.sqlte_y)) OVER () / NULLIF(SUM(COUNT(r.sqlte_y)) OVER (), 0) AS prior_mean
+    SUM(SUM(r.sqlte_y)) OVER () / SUM(COUNT(r.sqlte_y)) OVER () AS prior_mean
   FROM sqlte_rows AS r
   WHERE r.sqlte_y IS NOT NULL
   GROUP BY REPLACE_TYPE(REPLACE_TYPE(r.sqlte_zip_key, NULL::TEXT, NULL::VARIANT), NULL::VARIANT, '' COLLATE C),
