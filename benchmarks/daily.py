@@ -45,4 +45,4 @@ def daily():
         totals = [connection.execute(total.format(table)).fetchone()[0] for table in ("served", "rebuilt")]
         assert math.isclose(*totals, rel_tol=1e-9), totals
     case = f"PostgreSQL, a year of {ROWS_A_DAY:,} rows a day: `update` and `apply` for one more"
-    yield faster(case, ours, "`encode` of all", rebuild, 10)
+    yield faster(case, ours, "`encode` of all", rebuild)

@@ -7,6 +7,7 @@ from pathlib import Path
 from benchmarks import engines
 from benchmarks.data import FEATURES
 from benchmarks.timing import alone, count, seconds, within
+from sqlte.run.database import Database
 from tests.support import project as projects
 from tests.support.checkout import ROOT
 from tests.support.project import call
@@ -23,7 +24,7 @@ def dbt():
             connection.register("frame", engines.events(rows, "text"))
             connection.execute("CREATE OR REPLACE TABLE events AS FROM frame")
             built = min(project.dbt("run").results[0].execution_time for _ in range(3))
-            [printed] = engines.race(connection, engines.BY_FOLD.sql())
+            [printed] = engines.race(Database(connection), engines.encoding(fold="fold").sql())
             yield within(f"a model of {count(rows)} rows, compiled and built", built, "Python's SQL", printed)
 
         def compile_anew(sql):

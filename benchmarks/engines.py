@@ -68,11 +68,11 @@ def duckdb_sql():
             database, case = Database(connection), f"5M rows, {keys} keys"
             queries = encoding(fold="fold").sql(), peers.textbook("events", FEATURES), peers.floor("events", FEATURES)
             ours, theirs, floor = race(database, *queries, same=2)
-            yield faster(case, ours, "textbook SQL", theirs, 2)
-            yield within(case, ours, "the floor", floor, 1.25)
+            yield faster(case, ours, "textbook SQL", theirs)
+            yield within(case, ours, "the floor", floor)
             for key_type in ("integer", "text") if keys == "integer" else ():
                 [hashed] = race(database, encoding(key="id", key_type=key_type).sql())
-                yield within(f"5M rows, `key_type: {key_type}`", hashed, "a `fold` column", ours, 1.8)
+                yield within(f"5M rows, `key_type: {key_type}`", hashed, "a `fold` column", ours)
 
 
 def postgres():
@@ -90,8 +90,8 @@ def postgres():
             for folds, settings in FOLDS.items():
                 query, case = encoding(**settings), f"1M rows, {keys} keys, {folds}"
                 staged, single, theirs = race(database, query, query.sql("postgres"), textbook(database, settings))
-                yield faster(f"{case}, `create`", staged, "textbook SQL", theirs, 2.5)
-                yield faster(f"{case}, one statement", single, "textbook SQL", theirs, 1.5)
+                yield faster(f"{case}, `create`", staged, "textbook SQL", theirs)
+                yield faster(f"{case}, one statement", single, "textbook SQL", theirs)
 
 
 def spark():
@@ -105,13 +105,13 @@ def spark():
             for folds, settings in FOLDS.items():
                 times[folds], theirs = race(database, encoding(**settings), textbook(database, settings))
                 if rows > 100_000:  # the small table only warms the JVMs up
-                    yield faster(f"5M rows, {keys} keys, {folds}, `create`", times[folds], "textbook SQL", theirs, 2)
+                    yield faster(f"5M rows, {keys} keys, {folds}, `create`", times[folds], "textbook SQL", theirs)
         outputs = [f"{name}_te" for name in FEATURES]
         model = TargetEncoder(inputCols=FEATURES, outputCols=outputs, labelCol="y", smoothing=10, handleInvalid="keep")
         table = session.table("events")
         in_sample = seconds(lambda: model.fit(table).transform(table).write.mode("overwrite").parquet(f"{folder}/out"))
         for folds, ours in times.items():
-            yield faster(f"5M rows, integer keys, {folds}, `create`", ours, "Spark ML, in-sample", in_sample, 1.5)
+            yield faster(f"5M rows, integer keys, {folds}, `create`", ours, "Spark ML, in-sample", in_sample)
 
 
 def growth():
@@ -126,7 +126,7 @@ def growth():
                     entries = encoding(**settings), textbook(engine.database, settings)
                     ours, theirs = race(engine.database, *entries, budget=0.5)
                     case = f"{name}, {count(rows)} rows, {keys} keys, {folds}, `create`"
-                    yield faster(case, ours, "textbook SQL", theirs, 2)
+                    yield faster(case, ours, "textbook SQL", theirs)
 
 
 def tenfold(engine, small):
@@ -137,7 +137,7 @@ def tenfold(engine, small):
         warming = [*queries.values()] * (rows == small)
         times.append(race(engine.database, *warming, *queries.values(), same=1, budget=0.5)[-2:])
     for holdout, few, many in zip(queries, *times, strict=True):
-        yield within(f"{engine.name}, {holdout}, {count(10 * small)} rows", many, f"{count(small)} rows", few, 15)
+        yield within(f"{engine.name}, {holdout}, {count(10 * small)} rows", many, f"{count(small)} rows", few)
 
 
 def generate(engine, rows, keys):

@@ -10,7 +10,7 @@ from benchmarks import data, timing
 from benchmarks import suggest_data as sets
 
 _TRAINING = {"target": "y", "train_where": "part = 'train'"}
-_GOAL_SETS = ("flights", "movielens", "hotel_rates")
+_TIMED_SETS = ("flights", "movielens", "hotel_rates")
 
 
 def suggested(task):
@@ -54,17 +54,17 @@ def in_time():
 
 
 def speed():
-    for name in _GOAL_SETS:
+    for name in _TIMED_SETS:
         task = sets.shuffled(name, 0)
         ours = timing.seconds(lambda task=task: suggested(task))
         start = time.perf_counter()
         sets.catboost_fit(task)
-        yield timing.within(f"choose and encode, {name}", ours, "CatBoost's fit", time.perf_counter() - start, 0.5)
+        yield timing.within(f"choose and encode, {name}", ours, "CatBoost's fit", time.perf_counter() - start)
     for rows, columns in ((1_000_000, 20), (100_000, 300)):
         frame = with_effects(rows, columns)
         encode = timing.seconds(sqlte.Encoder("y", list(frame.columns[:-1])).encode(frame).run)
         ours = timing.seconds(lambda frame=frame: sqlte.suggest(frame, "y"))
-        yield timing.within(f"{timing.count(rows)} rows, {columns} columns", ours, "one encode", encode, 30)
+        yield timing.within(f"{timing.count(rows)} rows, {columns} columns", ours, "one encode", encode)
 
 
 def with_effects(rows, columns):

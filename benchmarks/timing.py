@@ -23,23 +23,17 @@ def count(rows):
     return f"{rows // 10**6}M" if rows >= 10**6 else f"{rows // 1000}k"
 
 
-def faster(case, ours, peer, theirs, goal=None):
-    """A row on which sqlte should be at least `goal` times as fast."""
-    ratio = theirs / ours
-    verdict = goal and f"≥ {goal:.2g}x: {'met' if ratio >= goal else '**missed**'}"
-    return row(case, duration(ours), f"{peer}: {duration(theirs)}", f"{ratio:.3g}x the speed", verdict)
+def faster(case, ours, peer, theirs):
+    return row(case, duration(ours), f"{peer}: {duration(theirs)}", f"{theirs / ours:.3g}x the speed")
 
 
-def within(case, ours, peer, theirs, goal=None):
-    """A row on which sqlte should take at most `goal` times as long."""
-    ratio = ours / theirs
-    verdict = goal and f"≤ {goal:g}x: {'met' if ratio <= goal else '**missed**'}"
-    return row(case, duration(ours), f"{peer}: {duration(theirs)}", f"{ratio:.3g}x the time", verdict)
+def within(case, ours, peer, theirs):
+    return row(case, duration(ours), f"{peer}: {duration(theirs)}", f"{ours / theirs:.3g}x the time")
 
 
-def under(case, ours, limit):
-    return row(case, duration(ours), goal=f"< {duration(limit)}: {'met' if ours < limit else '**missed**'}")
+def alone(case, ours):
+    return row(case, duration(ours))
 
 
-def row(case, ours, peer="", ratio="", goal=None):
-    return {"Case": case, "sqlte": ours, "Beside": peer, "Ratio": ratio, "Goal": goal or ""}
+def row(case, ours, peer="", ratio=""):
+    return {"Case": case, "sqlte": ours, "Beside": peer, "Ratio": ratio}

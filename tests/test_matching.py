@@ -141,3 +141,28 @@ def test_an_update_adds_to_the_category_that_it_would_be_scored_as(keys, added, 
         return dict(zip(mapping["c"].to_pylist(), mapping["n"].to_pylist(), strict=True))
 
     assert counts == outcome(updated)
+
+
+@pytest.mark.parametrize(("keys", "added"), [(["3.1", "2.7"], "3.10"), ([None, "DE"], "NA")])
+def test_an_update_merges_no_text_that_a_fit_would_keep_apart(keys, added):
+    model = fitted(keys).update(pa.table({"c": [added], "y": [0]}))
+    assert set(model.mapping()["c"].to_pylist()) == {*keys, added}
+
+
+@pytest.mark.parametrize("expr", ["c // 10", "CAST(c AS VARCHAR) || 'x'"])
+def test_an_expression_reads_its_columns_as_in_training(expr):
+    encoder = sqlte.Encoder("y", [{"columns": {"expr": expr}, "name": "e_te"}], smoothing=2)
+    train, gaps = pa.table({"c": [412] * 4 + [7] * 4, "y": Y}), pa.table({"c": [412.0, None], "y": [1, None]})
+    encoder.fit(train).save("model")
+    model = sqlte.Model.load("model")
+    for scored in (model.apply(gaps), encoder.apply(gaps, train=train).run()):
+        assert scored["e_te"].to_pylist() == [FIRST, PRIOR]
+    with pytest.raises(sqlte.Error, match="depends on its columns' types"):
+        model.apply(pa.table({"c": [412.0, 0.5]}))
+    assert len(model.update(gaps).mapping()) == 2
+
+
+def test_an_expression_that_does_not_depend_on_the_type_takes_fractions():
+    encoder = sqlte.Encoder("y", [{"columns": {"expr": "c > 10"}, "name": "e_te"}], smoothing=2)
+    model = encoder.fit(pa.table({"c": [412] * 4 + [7] * 4, "y": Y}))
+    assert model.apply(pa.table({"c": [10.4, 10.0]}))["e_te"].to_pylist() == [FIRST, SECOND]

@@ -62,3 +62,10 @@ def test_a_four_byte_float_is_binned_as_the_decimal_that_it_prints_as(engine):
     table = engine.load({"x": ("real", [0.69, 0.7, 0.71]), "y": ("integer", [0, 1, 1])})
     sql = sqlte.Encoder("y", [{"columns": "x", "bins": [0.7]}]).mapping(table).sql(engine.dialect)
     assert sorted(row[:2] for row in engine.rows(sql)) == [("< 0.7", 1), (">= 0.7", 2)]
+
+
+def test_woe_with_a_whole_smoothing_divides_no_integers(engine):
+    table = engine.load({"c": ("text", list("aaab")), "y": ("text", ["hit", "hit", "miss", "miss"])})
+    encoder = sqlte.Encoder("y", "c", method="woe", positive="hit", smoothing=1)
+    found = engine.database.arrow(encoder.mapping(table).sql(engine.database.dialect.name))
+    assert sorted(found["c_woe"].to_pylist()) == pytest.approx([math.log(1 / 2), math.log(3 / 2)])

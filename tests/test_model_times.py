@@ -85,7 +85,7 @@ def test_one_total_refuses_rows_before_its_newest():
         lambda: model.write("early.csv", "out.csv"),
         lambda: model.lookup({"c": "a", "T": 2}),
     ):
-        with pytest.raises(sqlte.Error, match=r"time, [12], is before the newest training row's, 3"):
+        with pytest.raises(sqlte.Error, match=r"time is [12], and the newest label is known after 3"):
             score()
     with pytest.raises(duckdb.Error, match="would see its future"):
         by_sql(model, HISTORY)
@@ -93,6 +93,21 @@ def test_one_total_refuses_rows_before_its_newest():
     for got in (model.apply(later), model.apply(later.select(["c"])), looked_up(model, later), by_sql(model, later)):
         assert_close(got, {"c_te": [1 / 3] * 2})
     assert model.drop("later").lookup({"c": "a", "t": 2.5}) == {"c_te": 0.5}
+
+
+@pytest.mark.parametrize(("settings", "last_known"), [({"delay": 0}, 3), ({"delay": 2}, 5), ({"known_at": "seen"}, 9)])
+def test_one_total_refuses_a_row_until_its_last_label_is_known(settings, last_known):
+    model = sqlte.Encoder("y", "c", time="t", smoothing=0, **settings).fit(HISTORY.append_column("seen", [[9] * 4]))
+    for score in (sqlte.Model.apply, looked_up, by_sql):
+        with pytest.raises((sqlte.Error, duckdb.Error), match="would see its future"):
+            score(model, pa.table({"c": ["b"], "t": [last_known]}))
+        assert_close(score(model, pa.table({"c": ["b"], "t": [last_known + 1]})), {"c_te": [1]})
+
+
+def test_rows_with_part_of_a_time_expression_are_refused():
+    encoder = sqlte.Encoder("y", "c", time={"expr": "t + hour"}, delay=0, step=1)
+    with pytest.raises(sqlte.Error, match='no column "hour"'):
+        encoder.fit(HISTORY.append_column("hour", [[0] * 4])).apply(HISTORY)
 
 
 def test_one_total_serves_only_the_times_at_which_it_holds():

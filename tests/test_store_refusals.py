@@ -101,23 +101,31 @@ def test_labels_in_a_new_spelling(engine):
 
 
 @pytest.mark.parametrize(
-    "time", [{"time": "tick", "delay": 0}, {"time": "moment", "delay": 0}, {"time": "day", "delay": "1d"}]
+    ("settings", "last_known"),
+    [
+        ({"time": "n", "delay": 0}, 3),
+        ({"time": "n", "delay": 2}, 5),
+        ({"time": "n", "known_at": "seen", "delay": 1}, 8),
+        ({"time": "moment", "delay": 0}, 3),
+        ({"time": "day", "delay": "1d"}, 4),
+    ],
 )
-def test_one_total_refuses_older_rows(route, time):
-    events, column = route.engine.events, time["time"]
-    last = f"{column} = (SELECT MAX({column}) FROM {events})"
-    older, newest = ({"query": f"SELECT * FROM {events} WHERE {condition}"} for condition in (f"NOT {last}", last))
-    before = {"query": f"SELECT * FROM ({older['query']}) WHERE y IS NOT NULL ORDER BY {column} DESC LIMIT 1"}
-    store = fitted(route, PLAIN | time, older)()
-    assert route.read(store.apply(before))["c_te"]
-    route.write(store.update({"query": f"SELECT * REPLACE (1 AS y) FROM ({newest['query']})"}, "later"))
-    with pytest.raises(sqlte.Error, match="older than the newest training row"):
-        route.read(store.apply(before))
-    with pytest.raises(sqlte.Error, match="time"):
-        store.load(**route.engine.on).apply(route.engine.database.arrow(before["query"]))
-    assert route.read(store.apply(newest))["c_te"] and store.apply(route.engine.new).run(**route.engine.on)
+def test_one_total_refuses_rows_from_before_its_labels_were_known(route, settings, last_known):
+    def row(n, y=1):
+        day = f"DATE '2024-03-01' + {n}"
+        times = f"{n} AS n, 7 AS seen, {day} AS day, CAST({day} AS TIMESTAMP) AS moment"
+        return {"query": f"SELECT 'a' AS c, {y} AS y, {times}"}
+
+    store = sqlte.Encoder("y", "c", **settings).store(route.engine.new_name())
+    route.write(store.fit(row(1, y=0)))
+    route.write(store.update(row(3), "later"))
+    with pytest.raises(sqlte.Error, match="before the newest label was known"):
+        route.read(store.apply(row(last_known)), None)
+    with pytest.raises(sqlte.Error, match="would see its future"):
+        store.load(**route.engine.on).apply(route.engine.database.arrow(row(last_known)["query"]))
+    assert route.read(store.apply(row(last_known + 1)), None)["c_te"] == [0.5]
     route.write(store.drop("later"))
-    assert route.read(store.apply(before))["c_te"]
+    assert route.read(store.apply(row(last_known)), None)["c_te"] == [0]
 
 
 def test_max_unseen(route):

@@ -61,10 +61,10 @@ def test_a_short_life_on_every_engine(engine):
     run.write(store.fit(first))
     printed.write(store.update(rows(2, "low"), "later"))
     assert store.load(**engine.on).lookup({"c": "a"}) == {"c_te": pytest.approx(1 / 3)}
-    with pytest.raises(sqlte.Error, match="older than the newest training row"):
+    with pytest.raises(sqlte.Error, match="before the newest label was known"):
         printed.read(store.apply(first), None)
     run.write(store.drop("later"))
-    assert run.read(store.apply(first), None)["c_te"] == [0.5, 0.5]
+    assert run.read(store.apply(rows(2, "low", "low")), None)["c_te"] == [0.5, 0.5]
 
 
 def test_a_loaded_store_is_a_model(engine, events):

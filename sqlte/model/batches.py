@@ -1,8 +1,8 @@
 """What a model records of each batch, and what that lets it refuse."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlte.errors import Error, listed, shown
@@ -21,9 +21,14 @@ class Batch:
     newest: float | None = None  # the latest time of a training row, in microseconds or as the plain number
     known: float | None = None  # the latest time at which one of its labels became known
     temporal: bool | None = None  # whether those two are microseconds
+    kinds: Mapping[str, Sequence[str]] | None = field(default=None, hash=False)  # what expressions read (reading.py)
 
     def normalised(self) -> "Batch":
         return self if self.labels is None else replace(self, labels=label_texts(self.labels))
+
+
+def trained_kinds(batches: Sequence[Batch]) -> Mapping[str, Sequence[str]] | None:
+    return next((batch.kinds for batch in batches if batch.kinds and batch.rows), None)
 
 
 def label_texts(labels: Iterable[Any]) -> tuple[str, ...]:

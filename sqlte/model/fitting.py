@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlte.errors import Error
-from sqlte.model import batches, fingerprints, meaning
+from sqlte.model import batches, fingerprints, meaning, reading
 from sqlte.model.batches import Batch
 from sqlte.model.sums import Sums
 from sqlte.run import job
@@ -36,11 +36,12 @@ def summed(
 ) -> Summed:
     """Rows without a name are refused if they are those of an `earlier` batch."""
     with job.bound(spec, command, data, connection, dialect) as binding:
-        source = binding.source
+        source, kinds = binding.source, batches.trained_kinds(earlier) or reading.kinds(binding)
+        reading.as_trained(binding, kinds)
         literal = "NULL" if name is None else text.string_literal(source.dialect.name, name)
         queries = [render("sums", binding.plan(*features, batch=literal)) for features in spec.groups.values()]
         sums = Sums.fetched(spec, [source.arrow(sql) for sql in queries])
-        batch = Batch(name, binding.summary.rows, labels=_labels(binding), **_times(binding))
+        batch = Batch(name, binding.summary.rows, labels=_labels(binding), kinds=kinds, **_times(binding))
         if fingerprint:
             found = fingerprints.of_rows(source) if connection is None else fingerprints.of_sums(sums, batch.newest)
             batch = replace(batch, fingerprint=found)

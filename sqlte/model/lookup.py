@@ -56,7 +56,7 @@ class Lookup:
         amount = times.amount_of(spec, given)
         if spec.step:
             return self._step_of(self.first if amount is None else amount)  # the first step, too, sees nothing
-        if amount is not None and self.earliest is not None and amount < self.earliest:
+        if amount is not None and self.earliest is not None and amount <= self.earliest:
             raise times.too_early(spec, amount, self.earliest)
         return None
 

@@ -133,14 +133,14 @@ class Model:
         spec = times.as_of(self.spec, self.batches, as_of)
         earliest = times.earliest_row(spec, self.batches)
         if not in_warehouse:
-            return OnRows(spec, data, self.sums, earliest, max_unseen)
+            return OnRows(spec, data, self.sums, earliest, max_unseen, batches.trained_kinds(self.batches))
         if max_unseen is not None:
             raise Error("is for frames and files; to watch a warehouse table, keep the sums in a store", "max_unseen")
         return InWarehouse(spec, data, self.sums, earliest)
 
     def unseen(self, data: Any) -> dict[str, float]:
         """For each feature, the share of rows whose category has no training row in the model."""
-        return OnRows(self.spec, data, self.sums).unseen()
+        return OnRows(self.spec, data, self.sums, kinds=batches.trained_kinds(self.batches)).unseen()
 
     def lookup(self, row: Mapping[str, Any]) -> dict[str, float | None]:
         """One row's encodings, by output name. The first call, and the first for each step, builds dictionaries."""

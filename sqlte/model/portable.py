@@ -31,8 +31,8 @@ def carrying(query: plan.Plan, sums: Sums, spec: Spec, earliest: float | None) -
             planned[feature.name]["tables"] = [literals.rows(table, key, outputs) for key, table in levels]
             planned[feature.name]["fallback"] = [literals.number(fallback[output]) for output in outputs]
     if earliest is not None and query["scored_time"]:
-        condition = f"{macros.instant(query, query['scored_time'])} < {macros.number(query['d'], earliest)}"
-        message = f"a row is from before {times.written(spec, earliest)}, so it would see its future"
+        condition = f"{macros.instant(query, query['scored_time'])} <= {macros.number(query['d'], earliest)}"
+        message = f"a row is from {times.written(spec, earliest)} or before, so it would see its future"
         query = query | {"guards": [{"condition": condition, "message": message}]}
     return query | {"sums": None}
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from sqlte.errors import Error, shown
-from sqlte.model import meaning, portable, scoring, times
+from sqlte.model import meaning, portable, reading, scoring, times
 from sqlte.model.sums import Sums
 from sqlte.query import Query
 from sqlte.run import job
@@ -24,13 +24,19 @@ class OnRows(Query):
     command = macro = "apply"
 
     def __init__(
-        self, spec: Spec, data: Any, sums: Sums, earliest: float | None = None, max_unseen: float | None = None
+        self,
+        spec: Spec,
+        data: Any,
+        sums: Sums,
+        earliest: float | None = None,
+        max_unseen: float | None = None,
+        kinds: reading.Kinds | None = None,
     ) -> None:
         super().__init__(spec, data)
         is_share = isinstance(max_unseen, int | float) and not isinstance(max_unseen, bool) and 0 <= max_unseen <= 1
         if max_unseen is not None and not is_share:
             raise Error(f"expected a share from 0 to 1, such as 0.05, got {shown(max_unseen)}", "max_unseen")
-        self.sums, self.earliest, self.max_unseen = sums, earliest, max_unseen
+        self.sums, self.earliest, self.max_unseen, self.kinds = sums, earliest, max_unseen, kinds
 
     def write(self, path: str | os.PathLike[str]) -> Summary:
         job.check_destination(self.data, path)
@@ -49,6 +55,7 @@ class OnRows(Query):
     def _bound(self, connection: Any, dialect: str | None) -> Iterator[tuple[Binding, plan.Plan]]:
         with job.bound(self.spec, self.command, self.data, connection, dialect) as binding:
             _check_times(binding, self.earliest)
+            reading.as_trained(binding, self.kinds)
             query = scoring.over_sums(binding, self.sums)
             if self.max_unseen is not None:
                 _check_unseen(binding, query, self.max_unseen)
@@ -86,7 +93,7 @@ def _check_times(binding: Binding, earliest: float | None) -> None:
         return
     source, instant = binding.source, macros.instant(binding.plan(), binding.scored_time)
     [(first,)] = source.rows(f"SELECT MIN({instant}) AS sqlte_first FROM {source.relation} AS t")
-    if first is not None and (first := meaning.stands_for(first)) < earliest:
+    if first is not None and (first := meaning.stands_for(first)) <= earliest:
         raise times.too_early(binding.spec, first, earliest)
 
 

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import pyarrow as pa
 
-from sqlte.model import matching
+from sqlte.model import matching, reading
 from sqlte.model.keys import Keys
 from sqlte.model.matching import Recoding
 from sqlte.model.sums import Sums
@@ -32,6 +32,7 @@ def between(spec: Spec, rows: Any, train: Any) -> Iterator[tuple[Binding, plan.P
     """The rows' binding, and the plan that scores them. What the settings read of `train` is held in memory."""
     with job.bound(spec, "train", train) as trained, job.bound(trained.spec, "apply", rows) as binding:
         binding.require_time()
+        reading.as_trained(binding, reading.kinds(trained))
         names = {column: f"category{position}" for position, column in enumerate(spec.categories)}
         read = {name: trained.categories[column] for column, name in names.items()} | trained.roles
         selected = ", ".join(f"{sql} AS sqlte_{name}" for name, sql in read.items())

@@ -23,7 +23,7 @@ FORMAT = 2
 Stamp = tuple[int, int, int]
 
 # Times are JSON, since a double would round microseconds and an integer fractions.
-_BATCHES = "name VARCHAR, row_count BIGINT, fingerprint VARCHAR, labels VARCHAR[], times JSON"
+_BATCHES = "name VARCHAR, row_count BIGINT, fingerprint VARCHAR, labels VARCHAR[], times JSON, kinds JSON"
 
 
 def table_names(spec: Spec) -> list[str]:
@@ -137,12 +137,15 @@ def _read(connection: duck.Connection) -> tuple[dict[str, Any], list[pa.Table], 
 
 def _row(batch: Batch) -> tuple[Any, ...]:
     times = {"newest": batch.newest, "known": batch.known, "temporal": batch.temporal}
-    return batch.name, batch.rows, batch.fingerprint, batch.labels, json.dumps(times)
+    return batch.name, batch.rows, batch.fingerprint, batch.labels, json.dumps(times), json.dumps(batch.kinds)
 
 
-def _batch(name: str | None, rows: int, fingerprint: str | None, labels: Any = None, times: str = "{}") -> Batch:
+def _batch(
+    name: str | None, rows: int, fingerprint: str | None, labels: Any = None, times: str = "{}", kinds: str = "null"
+) -> Batch:
     """Format 1 has only the first three columns."""
-    return Batch(name, rows, fingerprint, None if labels is None else tuple(labels), **json.loads(times))
+    labels = None if labels is None else tuple(labels)
+    return Batch(name, rows, fingerprint, labels, kinds=json.loads(kinds), **json.loads(times))
 
 
 def to_bytes(table: pa.Table) -> bytes:

@@ -26,15 +26,21 @@ def settled(spec: Spec, batches: Sequence[Batch]) -> Spec:
 
 
 def earliest_row(spec: Spec, batches: Sequence[Batch]) -> float | None:
-    """Without `step` a model holds one total, which rows before this time may not see."""
+    """Without `step` a model holds one total, which only rows after this time may see."""
     if spec.step or spec.as_of:
         return None
-    return max((batch.newest for batch in batches if batch.newest is not None), default=None)
+    return _last_known(spec, batches)
+
+
+def _last_known(spec: Spec, batches: Sequence[Batch]) -> float | None:
+    delay = spec.delay.amount if spec.delay else 0
+    ends = [batch.newest + delay for batch in batches if batch.newest is not None]
+    return max(ends + [batch.known for batch in batches if batch.known is not None], default=None)
 
 
 def too_early(spec: Spec, found: float, earliest: float) -> Error:
-    problem = f"a row's time, {written(spec, found)}, is before the newest training row's, {written(spec, earliest)}"
-    return Error(f"{problem}, so it would see its future; score later rows, or fit with step, such as 1d", "time")
+    problem = f"a row's time is {written(spec, found)}, and the newest label is known after {written(spec, earliest)}"
+    return Error(f"{problem}, so the row would see its future; score later rows, or fit with step, such as 1d", "time")
 
 
 def as_of(spec: Spec, batches: Sequence[Batch], given: Any) -> Spec:
@@ -62,11 +68,8 @@ def _check_total_holds(spec: Spec, batches: Sequence[Batch], instant: Instant) -
         raise Error(f"the model holds one total, as of {fitted.text}; {fix}", "as_of")
     if not fitted and any(batch.rows and batch.newest is None and batch.temporal is None for batch in batches):
         raise Error(f"the model has no record of when its labels were known; remove it, or {fix}", "as_of")
-    delay = spec.delay.amount if spec.delay else 0
-    ends = [batch.newest + delay for batch in batches if batch.newest is not None]
-    ends += [batch.known for batch in batches if batch.known is not None]
-    if ends and amount <= max(ends):
-        raise Error(f"the model holds one total, with labels known up to {written(spec, max(ends))}; {fix}", "as_of")
+    if (end := _last_known(spec, batches)) is not None and amount <= end:
+        raise Error(f"the model holds one total, with labels known up to {written(spec, end)}; {fix}", "as_of")
 
 
 def current(spec: Spec, instant: Instant) -> float:

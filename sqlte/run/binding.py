@@ -84,7 +84,7 @@ class Binding:
 
     def _has(self, column: Column) -> bool:
         present = {name.casefold() for name in self.source.columns}
-        return all(name.casefold() in present for name in expressions.names_in(column))
+        return any(name.casefold() in present for name in expressions.names_in(column))
 
     def _wrong_kind(self, column: Column, sql: str, kind: str, fix: str) -> str:
         """Refuse the column, unless it holds no value at all. Then returns a NULL to read in its place."""
@@ -107,6 +107,9 @@ class Binding:
             return sql
         if kind == "text" and all(isinstance(label, bool) for label in self.labels):
             sql = f"LOWER({sql})"  # programs write true, True or TRUE
+        words = any(isinstance(label, str) for label in self.labels)
+        if words and kind in NUMBERS and not self.source.some(sql, f"{sql} IS NOT NULL"):  # empty, so of any type
+            sql, kind = self.source.dialect.text.format(sql), "text"
         self.labels = [_as_kind(label, kind, "classes" if self.spec.classes else "positive") for label in self.labels]
         return sql
 

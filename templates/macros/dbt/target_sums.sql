@@ -19,7 +19,7 @@
     {% set rows = sqlte.partitioned_step(p, table, rows, incremental) %}
   {% endif %}
   {% set select = 'SELECT *\nFROM ' ~ rows ~ ' AS c' ~ sqlte.guarded(p, sqlte.check_guards(p, checks), 'c.sqlte_batch') %}
-  {{ return(sqlte.statement(p, select)) }}
+  {{ return(sqlte.whole_statement(p, select)) }}
 {% endmacro %}
 
 

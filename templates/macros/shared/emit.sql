@@ -68,7 +68,7 @@
 
 {#- The steps and a final SELECT as one statement: a query, or with `p.into` a CREATE TABLE or an INSERT.
     With `p.staged` it is {tables, statement}: the tables to make first, and the statement that reads them. -#}
-{% macro statement(p, select) %}
+{% macro whole_statement(p, select) %}
   {% set tables = sqlte.tables(p, select) if p.staged else none %}
   {% set form = (p.d.insert if p.append else p.d.create) if p.into else '{steps}\n{select}' %}
   {% set lines = [] %}

@@ -158,7 +158,7 @@ GROUP BY x.unit
 ) AS k
   {%- endset %}
   {% set last = by_key if s.pairs else select %}
-  {{ return(sqlte.statement(p, last) if p else last) }}
+  {{ return(sqlte.whole_statement(p, last) if p else last) }}
 {% endmacro %}
 
 
@@ -174,5 +174,5 @@ FROM (
 ) AS c
 WHERE c.place <= {{ s.wanted }}
   {%- endset %}
-  {{ return(sqlte.statement(p, select)) }}
+  {{ return(sqlte.whole_statement(p, select)) }}
 {% endmacro %}

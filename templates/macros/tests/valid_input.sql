@@ -23,5 +23,5 @@
   {%- if automatic and p.weight -%}
     {%- do wrong.append('(SELECT MAX(k.categories - k.total_n) FROM (' ~ sqlte.categories_select(p) ~ ') AS k) > 0') -%}
   {%- endif -%}
-  {{ sqlte.statement(p, 'SELECT f.*\nFROM (\n' ~ findings ~ '\n) AS f\nWHERE ' ~ wrong | join('\n  OR ')) }}
+  {{ sqlte.whole_statement(p, 'SELECT f.*\nFROM (\n' ~ findings ~ '\n) AS f\nWHERE ' ~ wrong | join('\n  OR ')) }}
 {% endtest %}

@@ -17,7 +17,7 @@
 
 {#- The category's smoothed shares: [of the positives, of the negatives]. -#}
 {% macro woe_shares(p, f, x, v) %}
-  {% set a, own, all = sqlte.number(p.d, f.smoothing), v.levels[-1], v.totals ~ 'total_' %}
+  {% set a, own, all = sqlte.double(p.d, f.smoothing), v.levels[-1], v.totals ~ 'total_' %}
   {% set shares = [] %}
   {% for part, whole in [
     (own ~ 'sum' ~ x, all ~ 'sum' ~ x),

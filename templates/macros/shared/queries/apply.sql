@@ -1,7 +1,7 @@
 {#- `apply`: the rows of `p.scored`, with values from the training rows or from stored sums. -#}
 
 {% macro apply_query(p) %}
-  {{ return(sqlte.statement(p, sqlte.apply_select(p))) }}
+  {{ return(sqlte.whole_statement(p, sqlte.apply_select(p))) }}
 {% endmacro %}
 
 

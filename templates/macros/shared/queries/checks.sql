@@ -58,7 +58,7 @@ FROM {{ p.source }} AS t
 
 
 {% macro categories_query(p) %}
-  {{ return(sqlte.statement(p, sqlte.categories_select(p))) }}
+  {{ return(sqlte.whole_statement(p, sqlte.categories_select(p))) }}
 {% endmacro %}
 
 
@@ -85,5 +85,5 @@ FROM (
 {#- `p.selected` from the result of the query `p.wanted`, for comparison with the reference. -#}
 {% macro parity_query(p) %}
   {% set result = sqlte.step(p, 'sqlte_result', 'the rows with their encodings', sqlte[p.wanted ~ '_select'](p), []) %}
-  {{ return(sqlte.statement(p, 'SELECT ' ~ p.selected ~ '\nFROM ' ~ result ~ ' AS t')) }}
+  {{ return(sqlte.whole_statement(p, 'SELECT ' ~ p.selected ~ '\nFROM ' ~ result ~ ' AS t')) }}
 {% endmacro %}

@@ -1,7 +1,7 @@
 {#- `encode`: every input row, with values from the training rows that it may see. -#}
 
 {% macro encode_query(p) %}
-  {{ return(sqlte.statement(p, sqlte.encode_select(p))) }}
+  {{ return(sqlte.whole_statement(p, sqlte.encode_select(p))) }}
 {% endmacro %}
 
 

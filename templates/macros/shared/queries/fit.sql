@@ -5,7 +5,7 @@
 {% macro sums_query(p) %}
   {% do sqlte.prepare(p, 'fit') %}
   {% do p.about.append('sqlte: the sums behind ' ~ p.groups[0].name ~ ', for each batch and category') %}
-  {{ return(sqlte.statement(p, sqlte.sums_select(p, p.groups[0]))) }}
+  {{ return(sqlte.whole_statement(p, sqlte.sums_select(p, p.groups[0]))) }}
 {% endmacro %}
 
 

@@ -1,7 +1,7 @@
 {#- `mapping`: one row for each category of the plan's one feature, from all training rows or from stored sums. -#}
 
 {% macro mapping_query(p) %}
-  {{ return(sqlte.statement(p, sqlte.mapping_select(p))) }}
+  {{ return(sqlte.whole_statement(p, sqlte.mapping_select(p))) }}
 {% endmacro %}
 
 

@@ -26,7 +26,7 @@
     {% endif %}
     {% do stages[-1].update({'lineage': sqlte.lineage(p, stages[-1].joins | list)}) %}
   {% endfor %}
-  {{ return(sqlte.statement(p, sqlte.constant_select(p, stages))) }}
+  {{ return(sqlte.whole_statement(p, sqlte.constant_select(p, stages))) }}
 {% endmacro %}
 
 
@@ -205,5 +205,5 @@ SELECT MAX({{ row.time }}) AS sqlte_newest, MAX({{ known }}) AS sqlte_known
 FROM {{ row.source }} AS t
 WHERE {{ sqlte.is_training(p, row) }} AND {{ sqlte.is_known(p, known, as_of, none) }}
   {%- endset %}
-  {{ return(sqlte.statement(p, select)) }}
+  {{ return(sqlte.whole_statement(p, select)) }}
 {% endmacro %}

@@ -26,7 +26,7 @@
     {% do selects.append("SELECT '" ~ key_type ~ '_hash_' ~ loop.index ~ "', CASE WHEN " ~ got ~ ' = ' ~ hash ~ ' THEN 0 ELSE 1 END') %}
   {% endfor %}
   {% do sqlte.step(whole, 'sqlte_checks', 'how many values each check got wrong', selects | join('\nUNION ALL\n'), []) %}
-  {{ return(sqlte.statement(whole, 'SELECT c.failed_check, c.wrong_values\nFROM sqlte_checks AS c\nWHERE c.wrong_values > 0')) }}
+  {{ return(sqlte.whole_statement(whole, 'SELECT c.failed_check, c.wrong_values\nFROM sqlte_checks AS c\nWHERE c.wrong_values > 0')) }}
 {% endmacro %}
 
 

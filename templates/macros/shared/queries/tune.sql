@@ -10,7 +10,7 @@
     {% set alone = 'SELECT * FROM (\n' ~ sqlte.standalone(sqlte.steps_for(p, [part.step]), part.select) ~ '\n) AS l' if apart else none %}
     {% do selects.append(alone or part.select) %}
   {% endfor %}
-  {{ return(sqlte.statement(dict(p, steps=[]) if apart else p, selects | join('\nUNION ALL\n'))) }}
+  {{ return(sqlte.whole_statement(dict(p, steps=[]) if apart else p, selects | join('\nUNION ALL\n'))) }}
 {% endmacro %}
 
 

@@ -149,7 +149,7 @@
 {% endmacro %}
 
 
-{#- One total holds labels that an older row could not have seen. -#}
+{#- One total holds labels that only a later row may see. -#}
 {% macro newest_check(p, tables) %}
   {% set found -%}
   SELECT '' AS found
@@ -159,9 +159,9 @@
     {{ 'UNION ALL ' if not loop.first else '' }}SELECT MAX(m.sqlte_s{{ sqlte.class_suffixes(p)[0] }}) AS newest {{ sqlte.from_marks(p, table) }}
     {%- endfor %}
   ) AS n
-  WHERE s.oldest < n.newest
+  WHERE s.oldest <= n.newest{{ ' + ' ~ sqlte.duration(p, p.delay) if p.delay and p.delay.amount else '' }}
   {%- endset %}
-  {% set problem = 'a row is older than the newest training row, and would see its future' %}
+  {% set problem = 'a row is from before the newest label was known, and would see its future' %}
   {{ return(sqlte.check(found, 'time', problem, 'keep the sums by step, or score it from the training rows')) }}
 {% endmacro %}
 

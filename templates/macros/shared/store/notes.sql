@@ -119,7 +119,7 @@
 {% endmacro %}
 
 
-{#- One note for each marked batch. Sums that hold one total mark every batch, with its newest training row's time. -#}
+{#- One note for each marked batch. Sums that hold one total mark every batch, with its latest `time` or `known_at`. -#}
 {% macro marks_select(p, table, marked) %}
   {% set d, timed, selects = p.d, sqlte.holds_one_total(p), [] %}
   {% for name in marked %}
@@ -130,6 +130,11 @@
     {{ return(selects | join('\n  UNION ALL\n  ')) }}
   {% endif %}
   {% set as_of = sqlte.as_of_sql(p) if p.as_of else none %}
+  {% set newest = d.timeline.format(p.time) %}
+  {% if p.known_at %}
+    {% set known_at = d.timeline.format(p.known_at) %}
+    {% set newest = 'CASE WHEN ' ~ known_at ~ ' > ' ~ newest ~ ' THEN ' ~ known_at ~ ' ELSE ' ~ newest ~ ' END' %}
+  {% endif %}
   {% set sql -%}
   SELECT b.sqlte_batch, MAX(b.newest)
   FROM (
@@ -137,7 +142,7 @@
     {{ select }}
     UNION ALL
     {%- endfor %}
-    SELECT {{ sqlte.batch_of_row(p) }} AS sqlte_batch, {{ d.timeline.format(p.time) }} AS newest
+    SELECT {{ sqlte.batch_of_row(p) }} AS sqlte_batch, {{ newest }} AS newest
     FROM {{ p.source }} AS t
     WHERE {{ sqlte.is_training(p, p) }}
       AND {{ sqlte.is_known(p, sqlte.known(p, sqlte.instants(p)), as_of, table.groups[0].features[0].window) }}

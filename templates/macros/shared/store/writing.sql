@@ -8,7 +8,7 @@
     attempt    the number that a run has drawn (attempts.sql), or none -#}
 
 {% macro store_statement(p, about, select) %}
-  {{ return({'sql': sqlte.statement(dict(p, about=['sqlte: ' ~ about], staged=none), select)}) }}
+  {{ return({'sql': sqlte.whole_statement(dict(p, about=['sqlte: ' ~ about], staged=none), select)}) }}
 {% endmacro %}
 
 
