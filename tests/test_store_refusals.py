@@ -125,7 +125,7 @@ def test_one_total_refuses_rows_from_before_its_labels_were_known(route, setting
         store.load(**route.engine.on).apply(route.engine.database.arrow(row(last_known)["query"]))
     assert route.read(store.apply(row(last_known + 1)), None)["c_te"] == [0.5]
     route.write(store.drop("later"))
-    assert route.read(store.apply(row(last_known)), None)["c_te"] == [0]
+    assert route.read(store.apply(row(last_known + 1)), None)["c_te"] == [0]
 
 
 def test_max_unseen(route):
