@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from sqlte.errors import Error
 from sqlte.inputs import as_file, is_table
 from sqlte.spec import Spec
-from sqlte.sql import dialects, guards, plan, stages, text
+from sqlte.sql import dialects, expressions, guards, plan, stages, text
 from sqlte.sql.dialects import Dialect
 from sqlte.sql.render import check_mapping, render
 
@@ -66,7 +66,10 @@ class Query:
             def build(into: str) -> None:
                 running.create(database, binding, self.macro, query | {"into": into}, staged)
 
-            database.create(table, build, replace, reads=[query["source"], query.get("scored", query["source"])])
+            database.create(table, build, replace, self._reads(database.dialect, query))
+            if self.command == "apply":  # no check scans the rows to score, so none has counted them
+                counted = f"SELECT {database.dialect.count}(*) FROM {text.relation(database.dialect, table)}"
+                binding.summary.rows = int(database.fetch(counted)[1][0][0])
             self.summary = binding.summary
             return self.summary
 
@@ -84,6 +87,14 @@ class Query:
 
     def _other_inputs(self) -> list[Any]:
         return []
+
+    def _reads(self, dialect: Dialect, query: plan.Plan) -> list[str]:
+        """The relations that the result is made from: the inputs, and the tables that the settings name."""
+        spec = self.spec
+        settings = [*spec.categories, *(getattr(spec, role) for role in plan.ROLES), spec.as_of and spec.as_of.expr]
+        tables = [parts for column in settings if column for parts in expressions.tables_in(column)]
+        named = [".".join(text.quoted(dialect.name, part) for part in parts) for parts in tables]
+        return [query["source"], query.get("scored", query["source"]), *named]
 
     def _printable(self, dialect: Dialect) -> plan.Plan:
         if is_table(self.data):
@@ -159,7 +170,7 @@ class Scoring(Query):
             job.bound(self.spec, "train", self.train, database) as trained,
             job.bound(trained.spec, "apply", self.data, database) as binding,
         ):
-            guards.check_sides(self.spec, binding.source.relation.casefold() == trained.source.relation.casefold())
+            guards.check_relations(self.spec, database.dialect, binding.source.relation, trained.source.relation)
             binding.require_time()
             # Where the engine keeps kinds apart that look alike here, the query's own check still tells.
             query = trained.plan(scored=binding.source.relation, scored_time=binding.scored_time, typed=False)
@@ -173,5 +184,9 @@ def _is_same(data: Any, train: Any) -> bool:
     files = as_file(data), as_file(train)
     if files[0] is None or files[1] is None:
         return data is train
-    places = {(file.path and os.path.realpath(file.path), file.table, file.query) for file in files if file}
-    return len(places) == 1
+    if len({(file.path and os.path.realpath(file.path), file.query) for file in files if file}) > 1:
+        return False
+    first, second, duckdb = files[0].table, files[1].table, dialects.find("duckdb")
+    if not (first and second):
+        return first == second
+    return text.may_be_same(duckdb, text.relation(duckdb, first), text.relation(duckdb, second))

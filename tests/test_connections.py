@@ -192,6 +192,36 @@ def test_a_failed_replacement_leaves_the_old_table(engine):
     assert tables(engine) == before
 
 
+@pytest.mark.parametrize("connect", [duckdb.connect, sqlite3.connect])
+def test_nothing_that_is_read_is_replaced(connect):
+    with closing(connect(":memory:")) as connection:
+        views = ["CREATE VIEW under AS SELECT * FROM t", "CREATE TEMP VIEW v AS SELECT * FROM under"]
+        run(connection, *SETUP, *views, "CREATE TABLE keep AS SELECT c AS kept, y AS late FROM t")
+        store = sqlte.Encoder("y", ["c", "z"]).store("s")
+        store.fit("t").run(connection)
+        kept, late = "c IN (SELECT kept FROM keep)", {"expr": "(SELECT max(late) + 9 FROM keep)"}
+        for query, table in [
+            (store.apply("t"), "s_c_te"),
+            (store.mapping("c"), "s_z_te"),
+            (sqlte.Encoder("y", "c", train_where=kept).mapping("t"), "keep"),
+            (sqlte.Encoder("y", [{"expr": kept, "name": "k"}]).mapping("t"), "main.keep"),
+            (sqlte.Encoder("y", "c", time={"expr": "length(z)"}, delay=0, as_of=late).mapping("t"), "keep"),
+            (ENCODER.mapping("v"), "t"),
+        ]:
+            with pytest.raises(sqlte.Error, match="would replace an input"):
+                query.create(connection, table, replace=True)
+        ENCODER.mapping("v").create(connection, "keep", replace=True)
+
+
+def test_create_counts_the_scored_rows():
+    with duckdb.connect() as connection:
+        run(connection, *SETUP)
+        store, model = ENCODER.store("s"), ENCODER.fit("t", connection=connection)
+        store.fit("t").run(connection)
+        for query in (store.apply("t"), model.query("t", True), ENCODER.apply({"query": "FROM t"}, "t")):
+            assert query.create(connection, "scored", replace=True).rows == 8
+
+
 def tables(engine):
     listing = {"sqlite": "SELECT name FROM sqlite_master", "postgres": "SELECT tablename FROM pg_tables"}
     return sorted(engine.rows(listing.get(engine.name, "SHOW TABLES")))

@@ -67,6 +67,27 @@ def test_apply_refuses_its_own_training_rows(tmp_path):
             encoder.apply(data, train).sql()
 
 
+@pytest.mark.parametrize(("rows", "train"), [("a", "main.A"), ("memory.a", "memory.main.a")])
+def test_apply_knows_its_training_rows_by_another_name(rows, train):
+    encoder, connection = sqlte.Encoder("y", ["c"]), duckdb.connect()
+    connection.from_arrow(pa.table(ROWS)).create("a")
+    connection.execute("CREATE SCHEMA other; CREATE TABLE other.a AS FROM a LIMIT 3")
+    with pytest.raises(sqlte.Error, match=r"rows to score too.*name both with their schemas"):
+        encoder.apply(rows, train).run(connection)
+    with pytest.raises(sqlte.Error, match="rows to score too"):
+        encoder.apply(rows, train).sql()
+    with pytest.raises(sqlte.Error, match="rows to score too"):
+        encoder.apply(sqlte.File("my.duckdb", table=rows), sqlte.File("my.duckdb", table=train))
+    assert len(encoder.apply("other.a", "main.a").run(connection)) == 3
+
+
+def test_only_its_own_time_hides_a_rows_label():
+    timed = {"target": "y", "features": ["c"], "time": "id", "delay": 0}
+    assert sqlte.Encoder(**timed).apply("a", "a").sql()
+    with pytest.raises(sqlte.Error, match=r"rows to score too.*leave out as_of"):
+        sqlte.Encoder(**timed, as_of=99).apply("a", "a").sql()
+
+
 def test_names_of_steps_never_collide():
     data = ROWS | {"a_parent1": ROWS["c"], "a": ROWS["c"], "a_c": ROWS["c"], "all": ROWS["c"], "3": ROWS["c"]}
     features = [{"columns": "a", "parents": "c", "name": "x"}, "a_parent1", "a_c", "all", "3"]

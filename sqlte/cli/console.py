@@ -34,9 +34,6 @@ def deliver_query(query: Query, source: Input, destination: Destination, *inputs
     if destination.into is not None and (database := source.connection):
         with progress():
             summary = query.create(database, destination.into, replace=destination.replace)
-        if query.macro == "apply":  # no check scans the rows to score, so none has counted them
-            [(count,)] = database.fetch(f"SELECT COUNT(*) FROM {text.relation(database.dialect, destination.into)}")[1]
-            summary.rows = int(count)
     else:
         write = partial(write_result, query, source)
         summary = deliver(write, destination.path, *source.paths, *inputs, focus=_features(query.spec))
@@ -52,7 +49,7 @@ def write_result(query: Query, source: Input, path: str) -> "Summary":
     table = database.collected(query.run(database))
     job.write_table(table, path)
     assert query.summary
-    if query.macro == "apply":
+    if query.command == "apply":
         query.summary.rows = table.num_rows
     return query.summary
 

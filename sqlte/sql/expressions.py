@@ -94,6 +94,12 @@ def reads(column: Column) -> set[str]:
     return names
 
 
+def tables_in(column: Column) -> list[list[str]]:
+    """The names, in parts, of the tables that a column setting's subqueries read."""
+    tables = _parsed(column.expr, column.place).find_all(exp.Table) if column.expr else ()
+    return [[part.name for part in table.parts] for table in tables if table.name]
+
+
 def _is_in_subquery(node: Any) -> bool:
     return node.find_ancestor(exp.Query) is not None
 

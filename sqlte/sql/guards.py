@@ -6,7 +6,8 @@ from dataclasses import replace
 from sqlte.errors import Error, listed, shown
 from sqlte.spec import Column, Spec
 from sqlte.spec.table import HELD_OUT
-from sqlte.sql import expressions
+from sqlte.sql import expressions, text
+from sqlte.sql.dialects import Dialect
 
 Resolver = Callable[[str, str], str]  # from a name and its place to the input's own spelling
 
@@ -49,7 +50,15 @@ def check(spec: Spec, command: str, resolve: Resolver = lambda name, _: name.cas
             )
 
 
-def check_sides(spec: Spec, same: bool) -> None:
-    """`same` says that `apply` was given its training rows to score."""
-    if same and not spec.time:
-        raise Error("these are the rows to score too, so each would see its own label; use encode for them", "train")
+def check_sides(spec: Spec, same: bool, otherwise: str = "") -> None:
+    """`same` says that `apply` was given its training rows to score. Only a row's own time hides its label."""
+    if same and (not spec.time or spec.as_of):
+        fix = "leave out as_of, or use encode for them" if spec.time else "use encode for them"
+        raise Error(f"these are the rows to score too, so each would see its own label; {fix}{otherwise}", "train")
+
+
+def check_relations(spec: Spec, dialect: Dialect, scored: str, train: str) -> None:
+    """`check_sides` for two tables or queries, in SQL."""
+    check_sides(spec, scored.casefold() == train.casefold())
+    otherwise = ". If they are two tables, name both with their schemas"
+    check_sides(spec, text.may_be_same(dialect, scored, train), otherwise)

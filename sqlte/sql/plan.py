@@ -129,6 +129,6 @@ def unbound(spec: Spec, dialect: Dialect, source: str, command: str, **extra: An
 
 def between(spec: Spec, dialect: Dialect, scored: str, train: str) -> Plan:
     """The plan that scores one table that we cannot see with the training rows of another."""
-    guards.check_sides(spec, scored.casefold() == train.casefold())
+    guards.check_relations(spec, dialect, scored, train)
     time = by_name(dialect)(spec.time) if spec.time and not spec.as_of else None
     return unbound(spec, dialect, train, "train", scored=scored, scored_time=time)

@@ -1,7 +1,7 @@
 """Users' names, literals and queries as SQL."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -68,6 +68,25 @@ def relation(dialect: Dialect, table: Any) -> str:
         raise Error(f"{shown(name)} is not a table's name; put a part that holds a dot in double quotes", "table")
     parts = [folded(dialect.name, m[3]) if m[3] else m[2] or m[1].replace('""', '"') for m in matches]
     return ".".join(quoted(dialect.name, part) for part in parts)
+
+
+def name_parts(dialect: Dialect, name: str) -> list[str]:
+    """Of a table's name as it stands in SQL, without their quotes."""
+    return [token.text for token in sqlglot.tokenize(name, read=dialect.name) if token.token_type.name != "DOT"]
+
+
+def may_be_one(dialect: Dialect, first: Sequence[str], second: Sequence[str]) -> bool:
+    """Whether two names, in parts, may be one table's. Only the session knows the schema of a name without one."""
+    short, long = sorted(([part.casefold() for part in name] for name in (first, second)), key=len)
+    without_schema = dialect.name == "duckdb" and len(long) == 3 and short == long[::2]
+    return without_schema or short == long[-len(short) :]
+
+
+def may_be_same(dialect: Dialect, first: str, second: str) -> bool:
+    """Whether two results of `relation` may be one table, or are one query."""
+    if first.startswith("(") or second.startswith("("):
+        return first.casefold() == second.casefold()
+    return may_be_one(dialect, name_parts(dialect, first), name_parts(dialect, second))
 
 
 def _subquery(dialect: Dialect, sql: str) -> str:

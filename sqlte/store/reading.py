@@ -39,6 +39,9 @@ class StoredScoring(Query):
             seen.ask(database, reading["checks"][1:])  # `places` has asked the first, of the settings
             yield binding, from_sums(binding.plan(typed=False), reading["tables"])
 
+    def _reads(self, dialect: Dialect, query: plan.Plan) -> list[str]:
+        return [*super()._reads(dialect, query), *self.tables.relations(dialect).values()]
+
     def _reading(self, query: plan.Plan, places: list[dict[str, Any]]) -> Any:
         extra = {"scored": query["source"], "max_unseen": self.max_unseen}
         return rendered("store_reading", self.tables.described(query, places, **extra))
@@ -67,6 +70,9 @@ class StoredMapping(Query):
             seen.ask(database, reading["checks"][1:])
             with job.bound(self.spec, "apply", self.data, database) as binding:
                 yield binding, self._plan(database.dialect, reading["tables"])
+
+    def _reads(self, dialect: Dialect, query: plan.Plan) -> list[str]:
+        return [*super()._reads(dialect, query), *self.tables.relations(dialect).values()]
 
     def _plan(self, dialect: Dialect, relations: list[str]) -> plan.Plan:
         table = text.relation(dialect, self.data)

@@ -17,8 +17,11 @@ class Tables:
     spec: Spec
     names: dict[str, str]
 
+    def relations(self, dialect: Dialect) -> dict[str, str]:
+        return {group: text.relation(dialect, name) for group, name in self.names.items()}
+
     def places(self, dialect: Dialect) -> list[Place]:
-        relations = {group: text.relation(dialect, name) for group, name in self.names.items()}
+        relations = self.relations(dialect)
         lead = min(relations.values(), key=str.lower)
         return [{"relation": relations[group], "title": self.names[group], "lead": lead} for group in self.spec.groups]
 

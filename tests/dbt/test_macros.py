@@ -70,6 +70,11 @@ def test_a_wrong_argument_is_a_compile_error_that_names_it(project, settings, pl
         (call("target_encode", target="y", features=["c"], key="id"), "duckdb", "relation: expected ref"),
         (call("target_mapping", "'events'", target="y", features=["c", "d"]), "duckdb", "one of c_te, d_te"),
         (call("target_apply", "'events'", target="y", features=["c"]), "duckdb", "from train or from sums"),
+        (
+            call("target_apply", "'events'", train="events", target="y", features=["c"], time="t", delay=0, as_of=9),
+            "duckdb",
+            "leave out as_of",
+        ),
         (call("target_tune", "'events'", target="y", features=["c"], key="id", grid=[-1]), "duckdb", "grid: expected"),
         (call("target_sums", "'events'", target="y", features=["c"]), "duckdb", "batch: expected a column"),
     ],

@@ -151,11 +151,15 @@ class Database:
                 build(relation)
         elif not replace:
             raise Error(f"the table {shown(table)} already exists; choose another name, or ask to replace it")
-        elif any(names.may_read(self.dialect, source, relation) for source in reads):
+        elif names.may_read(self.dialect, reads, relation, self._views()):
             fix = "choose another name or, if it is another table, name both with their schemas"
             raise Error(f"the table {shown(table)} would replace an input; {fix}")
         else:
             self._replace(relation, build)
+
+    def _views(self) -> list[tuple[Any, ...]]:
+        listing = names.VIEWS.get(self.dialect.name)
+        return self.fetch(listing)[1] if listing else []
 
     def _replace(self, table: str, build: Callable[[str], None]) -> None:
         schema, name = names.split(self.dialect, table)

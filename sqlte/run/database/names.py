@@ -1,10 +1,21 @@
 """Questions about a table's name, as it stands in SQL."""
 
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
+from sqlte.sql import text
 from sqlte.sql.dialects import Dialect
+
+# Each view's name, in parts, and then its SQL.
+VIEWS = {
+    "duckdb": "SELECT database_name, schema_name, view_name, sql FROM duckdb_views() WHERE NOT internal",
+    "sqlite": "SELECT name, sql FROM sqlite_master WHERE type = 'view' "
+    "UNION ALL SELECT name, sql FROM sqlite_temp_master WHERE type = 'view'",
+}
 
 
 def split(dialect: Dialect, relation: str) -> tuple[str, str]:
@@ -13,15 +24,23 @@ def split(dialect: Dialect, relation: str) -> tuple[str, str]:
     return relation[:start], relation[start:]
 
 
-def may_read(dialect: Dialect, source: str, relation: str) -> bool:
-    """Whether a table or a subquery names the table. Only the session knows the schema of a name without one."""
-    try:
-        [wanted], named = _tables(dialect, relation), _tables(dialect, source)
-    except SqlglotError:  # a query may use syntax that only its warehouse knows
-        return split(dialect, relation)[1][1:-1].casefold() in source.casefold()
-    return any(all(a == b for a, b in zip(parts[::-1], wanted[::-1], strict=False)) for parts in named if parts)
+def may_read(dialect: Dialect, sources: Iterable[str], relation: str, views: Iterable[Sequence[str]] = ()) -> bool:
+    """Whether any of these tables or subqueries names the table, itself or through `views`, the rows of `VIEWS`."""
+    wanted, unread = text.name_parts(dialect, relation), {tuple(name): sql for *name, sql in views if sql}
+    statements = [f"SELECT 1 FROM {source} AS t" for source in sources]
+    while statements:
+        names = _tables(dialect, statements.pop(), [wanted, *unread])
+        if any(text.may_be_one(dialect, name, wanted) for name in names):
+            return True
+        read = [view for view in unread if any(text.may_be_one(dialect, name, view) for name in names)]
+        statements += map(unread.pop, read)
+    return False
 
 
-def _tables(dialect: Dialect, relation: str) -> list[list[str]]:
-    tree = sqlglot.parse_one(f"SELECT 1 FROM {relation} AS t", read=dialect.name)
-    return [[part.name.casefold() for part in table.parts] for table in tree.find_all(exp.Table)]
+def _tables(dialect: Dialect, statement: str, sought: list[Sequence[str]]) -> list[Sequence[str]]:
+    """SQL may use syntax that only its warehouse knows. Then it is taken to read those `sought` that its text holds."""
+    with suppress(SqlglotError):
+        tree = sqlglot.parse_one(statement, read=dialect.name)
+        if not isinstance(tree, exp.Command):
+            return [[part.name for part in table.parts] for table in tree.find_all(exp.Table) if table.parts]
+    return [name for name in sought if name[-1].casefold() in statement.casefold()]

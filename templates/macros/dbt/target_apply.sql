@@ -14,8 +14,8 @@
     {% do p.update({'scored_time': sqlte.time_to_score(p, relation)}) %}
     {{ return(sqlte.apply_query(sqlte.reading_sums(p, sums))) }}
   {% endif %}
-  {% if execute and not p.time and p.scored | lower == p.source | lower %}
-    {% do sqlte.refuse('train: these are the rows to score too, so each would see its own label; use target_encode for them') %}
+  {% if execute and not p.scored_time and p.scored | lower == p.source | lower %}
+    {% do sqlte.refuse('train: these are the rows to score too, so each would see its own label; ' ~ ('leave out as_of, or ' if p.time else '') ~ 'use target_encode for them') %}
   {% endif %}
   {% if max_unseen is not none %}
     {% do p.update({'guards': sqlte.check_guards(p, sqlte.trained_unseen_checks(p, max_unseen))}) %}
