@@ -137,6 +137,23 @@ def test_a_leak_is_left_out_and_named():
         sqlte.suggest(rows, "good", ["reminder"])
 
 
+@pytest.mark.parametrize(
+    ("ticks", "settings"), [(1, {"delay": 150}), (1, {"delay": 600, "prior": 0.5}), (215, {"delay": 0})]
+)
+def test_rows_that_see_no_label_hide_no_leak(ticks, settings):
+    rows = loans(1500).assign(t=np.arange(1500) // ticks, echo=lambda rows: rows["good"].map({True: "a", False: "b"}))
+    assert sqlte.suggest(rows, "good", ["home", "echo"], time="t", **settings).ranking.leaks == ["echo"]
+
+
+@pytest.mark.parametrize(("power", "factor"), [(1, 1), (1, -3), (200, 1)])
+def test_a_number_with_many_values_hides_no_leak(power, factor):
+    rows = shop(1500)
+    y = (1e9 * (rows["y"].rank() / 1500) ** power).astype(int)
+    rows = rows.assign(y=y + rows["twin"], echo=(y + rows["twin"]) * factor)
+    with pytest.raises(sqlte.Error, match='likely leaks "echo"'):
+        sqlte.suggest(rows, "y", ["echo"], key="id")
+
+
 def test_a_count_and_a_triple_are_found():
     rng = np.random.default_rng(0)
     user = rng.permutation(np.concatenate([np.arange(1500), 1500 + np.arange(1500) // 3]))

@@ -39,6 +39,7 @@ class Candidate:
     method: str
     horizon: Horizon | None = None
     bins: tuple[float, ...] = ()
+    bare: bool = False  # without the spec's smoothing and prior, so that a row that sees no label has no value
 
     @property
     def fields(self) -> list[Field]:

@@ -138,6 +138,30 @@ class Fit:
         return (*axes, Axis(term, coordinates, length, outcome))
 
 
+def gains_among(products: Products, candidates: Sequence[Candidate], valued: Candidate) -> dict[Candidate, float]:
+    """Each candidate's own gain, over only the rows where `valued` has a value."""
+    rows, outcomes = (products.valued(valued),), products.sample.outcomes
+    pairs = {
+        each: [((products.factor(each, position),), _outcome(position)) for position in range(len(outcomes))]
+        for each in candidates
+    }
+    products.measure(rows + term for own in pairs.values() for x, y in own for term in ((), y, y + y, x, x + x, x + y))
+
+    def spread(first: Product, second: Product) -> float:
+        return products[rows + first + second] - products[rows + first] * products[rows + second] / products[rows]
+
+    def gain(own: Sequence[tuple[Product, Product]]) -> float:
+        if not products[rows]:
+            return 0
+        total = (
+            sum(spread(y, y) for _, y in own) + sum(each.within for each in outcomes) * products[rows] / products[()]
+        )
+        varying = [(x, y) for x, y in own if all(spread(a, a) > _ROUNDING * products[rows + a + a] for a in (x, y))]
+        return round(sum(max(spread(x, y), 0) ** 2 / spread(x, x) / total for x, y in varying), _DIGITS)
+
+    return {candidate: gain(own) for candidate, own in pairs.items()}
+
+
 def _outcome(position: int) -> Product:
     return (Factor("outcome", position),)
 

@@ -14,7 +14,7 @@ _OUTPUTS = 500
 
 
 class Factor(NamedTuple):
-    """A number that each row has. `kind` is a method, "outcome" or "weight"; `position` is the outcome's."""
+    """A number that each row has. `kind` is a method, "outcome", "weight" or "valued"; `position` is the outcome's."""
 
     kind: str
     position: int = 0
@@ -37,6 +37,12 @@ class Products:
 
     def factor(self, candidate: Candidate, position: int) -> Factor:
         factor = Factor(candidate.method, position, self.sample.output(candidate, position))
+        self._owners[factor] = candidate
+        return factor
+
+    def valued(self, candidate: Candidate) -> Factor:
+        """1 in the rows where the candidate has a value, and otherwise 0."""
+        factor = Factor("valued", 0, self.sample.output(candidate))
         self._owners[factor] = candidate
         return factor
 

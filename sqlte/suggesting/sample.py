@@ -141,6 +141,15 @@ class Sample(ABC):
     def _levels(self, names: list[str]) -> list[int]:
         return [int(count or 0) for count in self.summary("levels", names=names)[0]]
 
+    def copies(self) -> list[Field]:
+        """The numbers that equal the target in every row."""
+        numbers = [field for field in self.fields if field.number and not self.spec.classes]
+        differing: list[int] = []
+        for start in range(0, len(numbers), _COLUMNS_AT_ONCE):
+            names = [self.name(field, as_number=True) for field in numbers[start : start + _COLUMNS_AT_ONCE]]
+            differing += self.summary("differing", names=names)[0]
+        return [field for field, differs in zip(numbers, differing, strict=True) if not differs]
+
     def percentiles(self, name: str) -> dict[int, float]:
         """The lowest value in each hundredth of the rows, in rising order. Ties leave hundredths out."""
         return dict(sorted((int(each), float(lowest)) for each, lowest in self.summary("percentiles", name=name)))
@@ -172,7 +181,7 @@ class Sample(ABC):
         def column(part: Part) -> Column:
             return Column(self.name(part.field, as_number=bool(part.width or candidate.bins)))
 
-        inherits = candidate.method == self.defaults.get("method", "mean")
+        inherits = candidate.method == self.defaults.get("method", "mean") and not candidate.bare
         inherited = {name: self.defaults[name] for name in ("smoothing", "prior") if inherits and name in self.defaults}
         self.output(candidate)
         own = {"method": candidate.method, "name": self._names[candidate]}

@@ -9,7 +9,7 @@ from sqlte.spec import values
 from sqlte.suggesting import scales
 from sqlte.suggesting.candidate import Candidate, Horizon, Part
 from sqlte.suggesting.columns import Field
-from sqlte.suggesting.fit import Fit
+from sqlte.suggesting.fit import Fit, gains_among
 from sqlte.suggesting.products import Products
 from sqlte.suggesting.sample import Sample
 
@@ -22,7 +22,7 @@ _EXTENSIONS = 60  # candidates in a round of triples
 _CONTENDERS = 30  # candidates that are compared with each other, beyond the fit
 _SETTLING = 1 / 20  # the longest window or half-life of a count, as a share of the rows' span
 _SCORECARD_BINS = {5: 0, 10: 5_000}  # each with the rows that it takes
-_FINE_BINS = 50  # to see a leak that a scorecard's few bins would blur
+_FINE_BINS = 50  # to see a leak that a scorecard's few bins would blur, or a number's many values would thin out
 
 # The chance that a round takes noise for a feature: while nothing is chosen, and later.
 _FIRST_RISK, _LATER_RISK = 0.001, 0.05
@@ -75,10 +75,10 @@ class Search:
         """Measure each column alone, and set leaks aside. Returns the forms of the others."""
         self.say(f"Trying each column alone, on {self.sample.rows:,} rows")
         forms: dict[Field, list[Candidate]] = {}
-        probes: dict[Field, Candidate] = {}
+        probes: dict[Field, list[Candidate]] = {}
         for field in (field for field, levels in self.levels.items() if levels > 1):
             forms[field], probes[field] = self._forms(field)
-        everything = [candidate for field in forms for candidate in (*forms[field], probes[field])]
+        everything = [candidate for field in forms for candidate in (*forms[field], *probes[field])]
         self.empty.measure(everything)
         for field, candidates in forms.items():
             trials = {candidate: self.empty.trial(candidate) for candidate in candidates}
@@ -86,27 +86,43 @@ class Search:
             self.alone[field] = best, trials[best].gain
             if trials[best].evidence > self._bar(len(forms), _LATER_RISK):
                 self.useful.add(field)
-            probe = self.empty.trial(probes[field])
-            if probe.gain >= LEAK and probe.evidence > _LEAST_EVIDENCE / 2:
-                self.leaks[field] = probe.gain
+        self.leaks = self._leaks(probes)
         self.alone = dict(sorted(self.alone.items(), key=lambda each: -each[1][1]))
         return [candidate for field in self.alone if field not in self.leaks for candidate in forms[field]]
 
-    def _forms(self, field: Field) -> tuple[list[Candidate], Candidate]:
-        """The ways to encode a column by itself, and the one that shows best whether it leaks."""
+    def _leaks(self, probes: dict[Field, list[Candidate]]) -> dict[Field, float]:
+        """The columns that nearly determine the target, each with its gain."""
+        trials = {probe: self.empty.trial(probe) for own in probes.values() for probe in own}
+        gains = {probe: trial.gain for probe, trial in trials.items() if trial.evidence > _LEAST_EVIDENCE / 2}
+        if self.sample.spec.time and gains:
+            # Not even a copy of the target predicts the early rows, which see no label.
+            seeing = gains_among(self.empty.products, list(gains), replace(next(iter(gains)), bare=True))
+            gains = {probe: max(gain, seeing[probe]) for probe, gain in gains.items()}
+        copies = self.sample.copies()
+        best = {
+            field: 1 if field in copies else max(gains.get(probe, 0) for probe in own) for field, own in probes.items()
+        }
+        return {field: gain for field, gain in best.items() if gain >= LEAK}
+
+    def _forms(self, field: Field) -> tuple[list[Candidate], list[Candidate]]:
+        """The ways to encode a column by itself, and those that show best whether it leaks."""
         plain = Candidate((Part(field),), self.method)
         probe = replace(plain, method="mean")
         if self.method == "mean":
             # One short memory beside the long one, for a column whose effect does not last.
             horizons = dict.fromkeys([self.horizons[0], self.horizons[len(self.horizons) // 4]])
-            return [replace(plain, horizon=horizon) for horizon in horizons], probe
+            probes = [probe]
+            if field.number and self.levels[field] > _FINE_BINS:
+                percentiles = self.sample.percentiles(self.sample.name(field, as_number=True))
+                probes.append(replace(probe, bins=scales.edges(percentiles, _FINE_BINS)))
+            return [replace(plain, horizon=horizon) for horizon in horizons], probes
         cuts: Iterable[tuple[float, ...]] = [()]
         if field.number and self.levels[field] > 2:
             percentiles = self.sample.percentiles(self.sample.name(field, as_number=True))
             probe = replace(probe, bins=scales.edges(percentiles, _FINE_BINS))
             counts = [bins for bins, least in _SCORECARD_BINS.items() if self.sample.rows >= least]
             cuts = dict.fromkeys(scales.edges(percentiles, bins) or probe.bins for bins in counts)
-        return [replace(plain, bins=bins, horizon=horizon) for bins in cuts for horizon in self.horizons], probe
+        return [replace(plain, bins=bins, horizon=horizon) for bins in cuts for horizon in self.horizons], [probe]
 
     def _add_means(self, columns: list[Candidate]) -> None:
         self.shortlist = self._shortlisted(columns)

@@ -90,6 +90,16 @@ FROM {{ s.relation }} AS r
 {%- endmacro %}
 
 
+{#- For each number, whether it differs from the target in any row. -#}
+{% macro suggest_differing_query(s) -%}
+SELECT
+  {%- for name in s.names %}
+  MAX(CASE WHEN {{ s.d.double.format('r.' ~ name) }} = r.sample_label THEN 0 ELSE 1 END) AS differs_{{ loop.index }}{{ ',' if not loop.last }}
+  {%- endfor %}
+FROM {{ s.relation }} AS r
+{%- endmacro %}
+
+
 {#- The lowest value in each hundredth of the rows. Equal values stay together, in the hundredth of their middle. -#}
 {% macro suggest_percentiles_query(s) -%}
 {%- set value = s.d.double.format('r.' ~ s.name) -%}
@@ -118,6 +128,8 @@ GROUP BY h.hundredth
     {{ sqlte.suggest_weight(s) }}
   {%- elif factor.kind in ('outcome', 'mean') -%}
     COALESCE(({{ value }} - {{ centre }}) / {{ scale }}, 0)
+  {%- elif factor.kind == 'valued' -%}
+    CASE WHEN {{ value }} IS NULL THEN 0 ELSE 1 END
   {%- elif factor.kind == 'std' -%}
     COALESCE({{ value }} / {{ scale }}, 0)
   {%- elif factor.kind == 'count' -%}
