@@ -213,6 +213,13 @@ def test_nothing_that_is_read_is_replaced(connect):
         ENCODER.mapping("v").create(connection, "keep", replace=True)
 
 
+def test_an_input_is_known_under_its_catalog():
+    with duckdb.connect() as connection:
+        run(connection, *SETUP)
+        with pytest.raises(sqlte.Error, match="would replace an input"):
+            ENCODER.mapping("main.t").create(connection, "memory.t", replace=True)
+
+
 def test_create_counts_the_scored_rows():
     with duckdb.connect() as connection:
         run(connection, *SETUP)

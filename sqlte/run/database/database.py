@@ -151,11 +151,15 @@ class Database:
                 build(relation)
         elif not replace:
             raise Error(f"the table {shown(table)} already exists; choose another name, or ask to replace it")
-        elif names.may_read(self.dialect, reads, relation, self._views()):
+        elif names.may_read(self.dialect, reads, relation, self._views(), self._catalogs()):
             fix = "choose another name or, if it is another table, name both with their schemas"
             raise Error(f"the table {shown(table)} would replace an input; {fix}")
         else:
             self._replace(relation, build)
+
+    def _catalogs(self) -> list[str]:
+        sql = names.CATALOGS.get(self.dialect.name)
+        return [name for (name,) in self.fetch(sql)[1]] if sql else []
 
     def _views(self) -> list[tuple[Any, ...]]:
         listing = names.VIEWS.get(self.dialect.name)

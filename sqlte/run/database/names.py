@@ -16,6 +16,8 @@ VIEWS = {
     "sqlite": "SELECT name, sql FROM sqlite_master WHERE type = 'view' "
     "UNION ALL SELECT name, sql FROM sqlite_temp_master WHERE type = 'view'",
 }
+# Where a catalog's name may stand in the place of a schema's.
+CATALOGS = {"duckdb": "SELECT database_name FROM duckdb_databases()"}
 
 
 def split(dialect: Dialect, relation: str) -> tuple[str, str]:
@@ -24,15 +26,25 @@ def split(dialect: Dialect, relation: str) -> tuple[str, str]:
     return relation[:start], relation[start:]
 
 
-def may_read(dialect: Dialect, sources: Iterable[str], relation: str, views: Iterable[Sequence[str]] = ()) -> bool:
+def may_read(
+    dialect: Dialect, sources: Iterable[str], relation: str, views: Iterable[Sequence[str]], catalogs: Iterable[str]
+) -> bool:
     """Whether any of these tables or subqueries names the table, itself or through `views`, the rows of `VIEWS`."""
+    known = {catalog.casefold() for catalog in catalogs}
+
+    def may_be_one(*pair: Sequence[str]) -> bool:
+        in_full = [
+            [name[0], "main", name[1]] if len(name) == 2 and name[0].casefold() in known else name for name in pair
+        ]
+        return text.may_be_one(dialect, *pair) or text.may_be_one(dialect, *in_full)
+
     wanted, unread = text.name_parts(dialect, relation), {tuple(name): sql for *name, sql in views if sql}
     statements = [f"SELECT 1 FROM {source} AS t" for source in sources]
     while statements:
         names = _tables(dialect, statements.pop(), [wanted, *unread])
-        if any(text.may_be_one(dialect, name, wanted) for name in names):
+        if any(may_be_one(name, wanted) for name in names):
             return True
-        read = [view for view in unread if any(text.may_be_one(dialect, name, view) for name in names)]
+        read = [view for view in unread if any(may_be_one(name, view) for name in names)]
         statements += map(unread.pop, read)
     return False
 
