@@ -186,3 +186,28 @@ def test_every_script_is_written_for_every_dialect(dialect):
         for sql in query.sql(dialect).removesuffix(";").split(";\n\n"):
             if sql.startswith("-- sqlte"):
                 assert sqlglot.parse_one(sql, read="trino" if dialect == "athena" else dialect).key != "command"
+
+
+def test_a_float_is_not_widened_into_a_new_category(route):
+    store = fitted(route, PLAIN, {"query": "SELECT 0.1::DOUBLE AS c, 1 AS y"})()
+    with pytest.raises(sqlte.Error, match="differs in type"):
+        route.write(store.update({"query": "SELECT 0.1::FLOAT AS c, 0 AS y"}, "later"))
+    route.write(store.update({"query": "SELECT 0.1::DOUBLE AS c, 0 AS y"}, "later"))
+    assert route.read(store.mapping(), None)["c_te"] == [0.5]
+
+
+def test_format_1_of_several_batches_had_no_window(route):
+    events, windowed = route.engine.events, {"as_of": 9, "window": 3}
+    once, twice = fitted(route, TIMED | windowed)(), fitted(route, TIMED)
+    route.write(twice().update(events, "later"))
+    before = route.read(once.mapping(), "c")
+    route.engine.execute(*(f"DELETE FROM {store.tables[0]} WHERE sqlte_count = 0" for store in (once, twice())))
+    assert route.read(once.mapping(), "c") == before
+    for query in (twice(**windowed).mapping(), twice(**windowed).apply(events)):
+        with pytest.raises(sqlte.Error, match="made without window"):
+            route.read(query, None)
+
+
+def test_each_window_counts_all_rows(route):
+    settings = TIMED | {"as_of": 9, "features": [{"columns": "c", "window": [2, "all"]}, "g"]}
+    assert route.read(fitted(route, settings)().apply(route.engine.new))["g_te"]

@@ -137,6 +137,20 @@ def test_a_key_that_does_not_fit_is_kept_or_refused(route):
     assert mapping["c_te"] == ([1, 0] if engine.name == "sqlite" else [1])
 
 
+def test_a_feature_that_missed_a_batch_is_refused(route, events, new):
+    name, settings = route.engine.new_name(), {"target": "y", "features": ["c", "g"]}
+    both, one = sqlte.Encoder(**settings).store(name), sqlte.Encoder("y", ["c"]).store(name)
+    route.write(both.fit(route.rows_of(events, -2)))
+    route.write(one.update(route.rows_of(events, -1), "later"))
+    for query in (both.apply(new), both.mapping("g")):
+        with pytest.raises(sqlte.Error, match="hold different rows"):
+            route.read(query, None)
+    with pytest.raises(sqlte.Error, match="hold different rows"):
+        both.load(**route.engine.on)
+    route.write(both.update(route.rows_of(events, -1), "later"))
+    assert_close(route.read(both.apply(new)), sample.expected(settings, stores.data_of(-2, -1), NEW_DATA))
+
+
 def test_format_1_scores_and_updates(route, events, new):
     engine, settings = route.engine, FORMAT1["settings"]
     name, rows = engine.new_name(), "(" + route.rows_of(events, -2, -1)["query"] + ")"

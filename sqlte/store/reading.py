@@ -50,12 +50,12 @@ class StoredScoring(Query):
 class StoredMapping(Query):
     command, macro = "apply", "mapping"
 
-    def __init__(self, tables: Tables) -> None:
+    def __init__(self, tables: Tables, whole: Tables) -> None:
         super().__init__(plan.as_stored(tables.spec), tables.names[tables.spec.features[0].group])
-        self.tables = tables
+        self.tables, self.whole = tables, whole
 
     def _unbound(self, dialect: Dialect) -> plan.Plan:
-        reading = rendered("store_reading", self.tables.alone(dialect, self.tables.places(dialect)))
+        reading = self._reading(dialect, self.tables.places(dialect))
         return self._plan(dialect, reading["tables"]) | {"guards": reading["guards"]}
 
     @contextmanager
@@ -66,13 +66,16 @@ class StoredMapping(Query):
 
         job.require(connection)
         with Database(connection, dialect) as database:
-            reading = rendered("store_reading", self.tables.alone(database.dialect, seen.places(self.tables, database)))
+            reading = self._reading(database.dialect, seen.places(self.tables, database))
             seen.ask(database, reading["checks"][1:])
             with job.bound(self.spec, "apply", self.data, database) as binding:
                 yield binding, self._plan(database.dialect, reading["tables"])
 
     def _reads(self, dialect: Dialect, query: plan.Plan) -> list[str]:
         return [*super()._reads(dialect, query), *self.tables.relations(dialect).values()]
+
+    def _reading(self, dialect: Dialect, places: list[dict[str, Any]]) -> Any:
+        return rendered("store_reading", self.tables.alone(dialect, places, siblings=self.whole.places(dialect)))
 
     def _plan(self, dialect: Dialect, relations: list[str]) -> plan.Plan:
         table = text.relation(dialect, self.data)

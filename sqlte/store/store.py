@@ -50,7 +50,7 @@ class Store:
         """One feature's value for each category."""
         spec = plan.narrowed(self.spec, rules.find_feature(self.spec, feature))
         check_mapping(spec)
-        return StoredMapping(Tables(spec, self._tables.names))
+        return StoredMapping(Tables(spec, self._tables.names), self._tables)
 
     def load(self, connection: Any, dialect: str | None = None) -> "Model":
         """The sums as a model, which needs the connection no more."""

@@ -136,6 +136,47 @@ def test_readers_of_one_model_of_all_features(project):
     assert_close(mapping, sample.expected(one, new=mapping))
 
 
+def test_one_feature_of_several_where_dbt_sees_no_columns(project):
+    if project.engine.name == "spark":
+        pytest.skip("its guards are run above")
+    settings = {"target": "y", "features": ["c", "g"]}
+    job, one = Job(project, "hidden", settings), settings | {"features": ["c"]}
+    job.run()
+    query = "sums={'query': 'SELECT * FROM ' ~ ref('hidden_sums')}"
+    models = {
+        "one": call("target_mapping", query, **one),
+        "both": call("target_apply", job.new, query, **settings),
+        "listed": call("target_apply", job.new, "sums=[ref('hidden_sums'), ref('hidden_sums')]", **settings),
+    }
+    for model, sql in models.items():
+        project.write(f"models/hidden_{model}.sql", sql)
+    results = project.invoke("run", "--select", *(f"hidden_{model}" for model in models)).result.results
+    [message] = [result.message for result in results if result.status == "error"]
+    assert "give the ref() of the model itself" in message
+    for model in ("both", "listed"):
+        assert_close(job.read(model).sort_by("id"), expected(settings))
+
+
+def test_since_sorts_names_as_it_sorts_values(project):
+    if project.engine.name == "spark":
+        pytest.skip("its guards are run above")
+    settings = {"target": "y", "features": ["c"]}
+    job, as_text = Job(project, "spelled", settings), {"changed": {"tick": "CAST(tick AS TEXT)"}, "batch": "tick"}
+    job.run("COALESCE(tick, 0) <= 9", **as_text)
+    assert_close(job.run("tick >= 9", **as_text, since="9"), expected(settings))
+    job.run(flags=["--full-refresh"])
+    for where in ("TRUE", "day < DATE '2024-03-11'"):
+        assert "cannot be compared with the name of a batch" in job.failure(where, since="2024-3-11")
+
+
+def test_a_float_is_not_widened_into_a_new_category(project):
+    if project.engine.name != "duckdb":
+        pytest.skip("only DuckDB widens a float by its bits and finds it equal")
+    job = Job(project, "floating", {"target": "y", "features": ["c", "d"]})
+    job.run(changed={"d": "0.1::DOUBLE"})
+    assert "differs in type" in job.failure(changed={"d": "0.1::FLOAT"})
+
+
 def test_format_1_needs_no_full_refresh(project):
     if project.engine.name == "spark":
         pytest.skip("format 1 could not be run incrementally there")

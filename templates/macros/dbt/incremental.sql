@@ -75,20 +75,61 @@
 {% endmacro %}
 
 
+{% macro is_numbered(since) %}
+  {{ return(since.value is number or modules.re.fullmatch('-?(0|[1-9][0-9]*)([.][0-9]+)?', since.value) is not none) }}
+{% endmacro %}
+
+
 {#- Whether the stored batch `sql` is one that a run reads. Dates and times are ISO text, which sorts as they do. -#}
 {% macro is_open(p, sql, since) %}
   {% if not since %}
     {{ return('1 = 1') }}
-  {% elif since.value is number or modules.re.fullmatch('-?[0-9]+', since.value) %}
+  {% elif sqlte.is_numbered(since) %}
     {{ return(p.d.spelled_number.format(sql) ~ ' >= ' ~ sqlte.number(p.d, since.value | float)) }}
   {% endif %}
-  {% set time = modules.re.sub('^([0-9]{4}-[0-9]{2}-[0-9]{2})T', '\\1 ', since.value) %}
-  {{ return(sql ~ ' >= ' ~ sqlte.string_literal(p.d, modules.re.sub(' 00:00(:00)?([+]00:00|Z)?$', '', time))) }}
+  {% set time = modules.re.fullmatch('([0-9]{4}-[0-9]{2}-[0-9]{2})[T ]([0-9:]+)([.][0-9]*[1-9])?[.0]*(Z|[+-][0-9:]+)?', since.value) %}
+  {% if not time %}
+    {{ return(sql ~ ' >= ' ~ sqlte.string_literal(p.d, since.value)) }}
+  {% endif %}
+  {% set start = modules.re.sub(' 00:00(:00)?$', '', time.group(1) ~ ' ' ~ time.group(2) ~ (time.group(3) or '')) %}
+  {{ return('REPLACE(' ~ sql ~ ", 'T', ' ') >= " ~ sqlte.string_literal(p.d, start)) }}
+{% endmacro %}
+
+
+{#- Whether a run reads an input row. The column's own type lets the engine skip partitions, but text would put '10'
+    before '9'. So there the name decides, and one that is no number is read, for `order_check` to find, unless it is
+    a smaller one padded with zeros. -#}
+{% macro is_read(p, column, since) %}
+  {% if since.value is number or not sqlte.is_numbered(since) %}
+    {{ return(column.sql ~ ' >= ' ~ since.sql) }}
+  {% endif %}
+  {% set name, start = p.d.short_text.format(column.sql), sqlte.number(p.d, since.value | float) %}
+  {% set padded = '0' ~ '_' * (since.value | length - 1) if modules.re.fullmatch('[1-9][0-9]*', since.value) else '' %}
+  {{ return('(COALESCE(' ~ p.d.spelled_number.format(name) ~ ', ' ~ start ~ ') >= ' ~ start ~ ' AND ' ~ name ~ " NOT LIKE '" ~ padded ~ "')") }}
+{% endmacro %}
+
+
+{#- Of a stored batch only the name is left, so `since` must sort among the names as it does among the values. -#}
+{% macro order_check(p, table, since, replaced) %}
+  {% set found -%}
+  SELECT r.sqlte_batch AS found
+  FROM {{ sqlte.rows_step(p) }} AS r
+  WHERE CASE WHEN {{ [sqlte.is_open(p, 'r.sqlte_batch', since), sqlte.is_among('r.sqlte_batch', replaced)] | select | join(' OR ') }} THEN 1 ELSE 0 END = 0
+  {%- if not modules.re.fullmatch('[0-9]{4}-[0-9]{2}(-[0-9]{2}([T ][0-9]{2}.*)?)?', since.value | string) %}
+  UNION ALL
+  SELECT m.sqlte_batch
+  FROM {{ table.relation }} AS m
+  WHERE m.sqlte_count > 0 AND (m.sqlte_batch LIKE '19__-__-__%' OR m.sqlte_batch LIKE '20__-__-__%')
+  {%- endif %}
+  {%- endset %}
+  {% set check = sqlte.check(found, 'since', 'it cannot be compared with the name of a batch', 'write it as sqlte_batch has them') %}
+  {{ return(dict(check, quoted='MIN(g.found)')) }}
 {% endmacro %}
 
 
 {% macro incremental_checks(p, table, since, replaced) %}
-  {% set checks = [sqlte.settings_check(p, [table]), sqlte.shrunk_check(p, table, since, replaced)] %}
+  {% set checks = [sqlte.settings_check(p, [table])] + ([sqlte.order_check(p, table, since, replaced)] if since else []) %}
+  {% do checks.append(sqlte.shrunk_check(p, table, since, replaced)) %}
   {% if table.combined %}
     {% do checks.append(sqlte.layout_check(p, table)) %}
   {% elif table.groups[0].columns[0].bins %}
@@ -97,7 +138,7 @@
   {% if p.labels %}
     {% do checks.append(sqlte.labels_check(p, table)) %}
   {% endif %}
-  {{ return(checks + sqlte.narrow_checks(p, table)) }}
+  {{ return(checks + [sqlte.kinds_check(p, table)] + sqlte.narrow_checks(p, table)) }}
 {% endmacro %}
 
 

@@ -45,18 +45,35 @@
 {#- The tables in the argument `sums`: a model of several features, or one for each. -#}
 {% macro tables_in(p, sums) %}
   {% set relations, groups, places = sqlte.as_list(sums), sqlte.store_groups(p), [] %}
-  {% if relations | length == 1 %}
+  {% if relations | length == 1 and groups | length > 1 %}
     {% set columns = sqlte.columns_in(relations[0]) %}
-    {% if 'sqlte_feature' in columns or not columns and groups | length > 1 %}
+    {% if 'sqlte_feature' in columns or not columns %}
       {{ return([sqlte.combined_table(p, groups, relations[0])]) }}
     {% endif %}
   {% endif %}
   {% set wanted = groups | length ~ ' relations, one for each feature, or one model of all features' %}
   {% do sqlte.expect(relations | length == groups | length, 'sums', relations | length, wanted) %}
   {% for relation in relations %}
-    {% do places.append({'relation': sqlte.relation_sql(p.d, relation), 'title': sqlte.sums_title(relation)}) %}
+    {% set columns = sqlte.columns_in(relation) %}
+    {% set place = {'relation': sqlte.relation_sql(p.d, relation), 'title': sqlte.sums_title(relation)} %}
+    {% do places.append(dict(place, combined='sqlte_feature' in columns, assumed=not columns)) %}
   {% endfor %}
   {{ return(sqlte.store_tables(p, places)) }}
+{% endmacro %}
+
+
+{#- A table whose columns dbt cannot see is `assumed` to hold one feature. Its notes tell if it has others. -#}
+{% macro assumed_checks(p, tables) %}
+  {% set checks = [] %}
+  {% for table in tables if table.get('assumed') %}
+    {% set found -%}
+  SELECT '' AS found {{ sqlte.from_notes(table.relation, 'feature ') }}
+    AND m.sqlte_batch <> {{ sqlte.string_literal(p.d, 'sqlte: feature ' ~ sqlte.group_label(table.groups[0])) }}
+    {%- endset %}
+    {% set problem = 'one feature cannot be read from a model of several through a CTE, a query or an ephemeral model' %}
+    {% do checks.append(sqlte.check(found, 'sums', problem, 'give the ref() of the model itself')) %}
+  {% endfor %}
+  {{ return(checks) }}
 {% endmacro %}
 
 
@@ -67,6 +84,7 @@
   {% for table in tables if table.groups[0].features[0].window and not p.step %}
     {% do reading.checks.append(sqlte.unrecorded_check(p, table, 'window')) %}
   {% endfor %}
+  {% do reading.checks.extend(sqlte.assumed_checks(p, tables)) %}
   {{ return(dict(p, tables=reading.tables, guards=sqlte.check_guards(p, reading.checks))) }}
 {% endmacro %}
 

@@ -8,7 +8,7 @@
   {% set table, partitioned = sqlte.model_table(p), sqlte.is_partitioned() %}
   {% set incremental = is_incremental() %}
   {% if incremental and since %}
-    {% set read = [column.sql ~ ' >= ' ~ since.sql, sqlte.is_among(p.batch_column, replaced)] | select | join(' OR ') %}
+    {% set read = [sqlte.is_read(p, column, since), sqlte.is_among(p.batch_column, replaced)] | select | join(' OR ') %}
     {% do p.update({'source': '(SELECT * FROM ' ~ p.source ~ ' AS t WHERE ' ~ read ~ ')'}) %}
   {% endif %}
   {% set p = sqlte.table_plan(p, table) %}

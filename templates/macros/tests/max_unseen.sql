@@ -12,6 +12,7 @@
   {% do sqlte.read_share(share, 'share') %}
   {% set checks = sqlte.trained_unseen_checks(p, share) if sums is none else [] %}
   {% for table in ([] if sums is none else sqlte.tables_in(p, sums)) %}
+    {% do checks.extend(sqlte.assumed_checks(p, [table])) %}
     {% for group in table.groups %}
       {% do checks.append(sqlte.stored_unseen_check(p, table, group, share)) %}
     {% endfor %}

@@ -22,12 +22,13 @@
 {% endmacro %}
 
 
-{#- A query for the highest number so far. -#}
+{#- A query for the highest number so far. A writer of other features may have taken its own in another lead. -#}
 {% macro last_attempt_select(p, tables) -%}
   SELECT COALESCE(MAX(a.attempt), '100000000000') AS attempt
   FROM (
   {%- for table in tables %}
-    {{ 'UNION ALL ' if not loop.first else '' }}SELECT {{ sqlte.attempt_number('m.sqlte_batch') }} AS attempt {{ sqlte.from_notes(table.relation, 'begun ') }}
+    {{ 'UNION ALL ' if not loop.first else '' }}SELECT {{ sqlte.attempt_number('m.sqlte_batch') }} AS attempt {{ sqlte.from_notes(table.relation, '') }}
+      AND (m.sqlte_batch LIKE 'sqlte: begun %' OR m.sqlte_batch LIKE 'sqlte: write %')
   {%- endfor %}
   ) AS a
 {%- endmacro %}
@@ -99,5 +100,41 @@
     ) AS w ON w.batch = {{ batch }}
     WHERE COALESCE(w.latest, '') = CASE WHEN {{ written }} THEN {{ sqlte.attempt_number('r.sqlte_batch') }} ELSE '' END
     {%- endif %}
+  )
+{%- endmacro %}
+
+
+{#- The same rule for several tables at once, with one scan of each. `rows` is a relation of (holder, size, name, leads):
+    the table's number, sqlte_count, sqlte_batch, and 1 in the lead. Gives (holder, size) for each batch. -#}
+{% macro completed_sizes(rows) -%}
+  {%- set written, closed = "r.name LIKE 'sqlte: write %'", "r.name LIKE 'sqlte: final %'" -%}
+  (
+    SELECT w.holder AS holder, w.size AS size
+    FROM (
+      SELECT
+        f.holder AS holder, f.size AS size, f.attempt AS attempt,
+        MAX(CASE WHEN f.writes = 1 AND f.finals > 0 THEN f.attempt ELSE '' END) OVER (PARTITION BY f.holder, f.batch) AS latest
+      FROM (
+        SELECT
+          a.holder AS holder, a.batch AS batch, a.attempt AS attempt, a.rows_held AS size, a.write_notes AS writes,
+          a.final_notes + MAX(a.final_notes * a.leads) OVER (PARTITION BY a.batch, a.attempt) AS finals
+        FROM (
+          SELECT
+            n.holder AS holder, n.leads AS leads, n.batch AS batch, n.attempt AS attempt,
+            SUM(n.size) AS rows_held, SUM(n.is_write) AS write_notes, SUM(n.is_final) AS final_notes
+          FROM (
+            SELECT
+              r.holder AS holder, r.leads AS leads, r.size AS size,
+              CASE WHEN {{ written }} OR {{ closed }} THEN {{ sqlte.attempt_batch('r.name') }} ELSE r.name END AS batch,
+              CASE WHEN {{ written }} OR {{ closed }} THEN {{ sqlte.attempt_number('r.name') }} ELSE '' END AS attempt,
+              CASE WHEN {{ written }} AND r.size = 0 THEN 1 ELSE 0 END AS is_write,
+              CASE WHEN {{ closed }} THEN 1 ELSE 0 END AS is_final
+            FROM {{ rows }} AS r
+          ) AS n
+          GROUP BY n.holder, n.leads, n.batch, n.attempt
+        ) AS a
+      ) AS f
+    ) AS w
+    WHERE w.attempt = w.latest
   )
 {%- endmacro %}

@@ -7,7 +7,10 @@
       {% do checks.append(sqlte.unrecorded_check(p, table, 'bins')) %}
     {% endif %}
     {% if not p.running %}
-      {% do checks.extend([sqlte.layout_check(p, table), sqlte.kinds_check(p, table)]) %}
+      {% do checks.append(sqlte.layout_check(p, table)) %}
+    {% endif %}
+    {% if not (p.running and p.d.untyped) %}
+      {% do checks.append(sqlte.kinds_check(p, table)) %}
     {% endif %}
   {% endfor %}
   {% if p.action == 'drop' %}
@@ -124,10 +127,10 @@
 {% endmacro %}
 
 
-{#- An INSERT would convert text to numbers by the engine's own rules. -#}
+{#- An INSERT would convert text to numbers, or widen a 4-byte float, by the engine's own rules. -#}
 {% macro kinds_check(p, table) %}
   {% set arriving, stored, differences = [], [], [] %}
-  {% for column in table.groups[0].columns %}
+  {% for column in sqlte.table_keys(table) %}
     {% set name = 'kind_' ~ loop.index %}
     {% do arriving.append({'name': name, 'sql': sqlte.kind_of(p, sqlte.category(p, column, column.sql))}) %}
     {% do stored.append({'name': name, 'sql': sqlte.kind_of(p, 't.' ~ sqlte.identifier(p.d, column.name))}) %}
@@ -139,7 +142,8 @@
   CROSS JOIN (SELECT {{ sqlte.columns(stored) }} FROM {{ table.relation }} AS t) AS s
   WHERE {{ differences | join(' OR ') }}
   {%- endset %}
-  {{ return(sqlte.check(found, table.groups[0].name, 'a category differs in type from the stored one', 'cast it to that')) }}
+  {% set place = 'features' if table.combined else table.groups[0].name %}
+  {{ return(sqlte.check(found, place, 'a category differs in type from the stored one', 'cast it to that')) }}
 {% endmacro %}
 
 

@@ -89,6 +89,44 @@
 {% endmacro %}
 
 
+{#- A table of format 1 with a window could not be updated, so one of several batches had none. -#}
+{% macro window_check(p, table) %}
+  {% set found -%}
+  SELECT '' AS found
+  FROM (
+    SELECT MIN(m.sqlte_count) AS least_count, MIN(m.sqlte_batch) AS one_batch, MAX(m.sqlte_batch) AS other_batch
+    FROM {{ table.relation }} AS m
+  ) AS c
+  WHERE c.least_count > 0 AND c.one_batch <> c.other_batch
+  {%- endset %}
+  {{ return(sqlte.check(found, 'window', table.title ~ ' was made without window', 'remove it, or make new sums')) }}
+{% endmacro %}
+
+
+{#- A writer that names only some of the features leaves the others behind. -#}
+{% macro totals_check(p, tables) %}
+  {% set resolved = p.d.begin or tables[0].get('names') %}
+  {% set rows -%}
+  (
+      {%- for table in tables %}
+      {{ 'UNION ALL ' if not loop.first else '' }}SELECT {{ loop.index }} AS holder, m.sqlte_count AS size
+      {%- if not resolved %}, m.sqlte_batch AS name, {{ 1 if table.relation == table.lead else 0 }} AS leads{% endif %}
+      FROM {{ sqlte.group_rows(p, table, table.groups[0]) if table.get('combined') or table.get('names') else table.relation }} AS m
+      {%- endfor %}
+    )
+  {%- endset %}
+  {% set found -%}
+  SELECT '' AS found
+  FROM (
+    SELECT MAX(t.total) - MIN(t.total) AS spread
+    FROM (SELECT s.holder AS holder, SUM(s.size) AS total FROM {{ rows if resolved else sqlte.completed_sizes(rows) }} AS s GROUP BY s.holder) AS t
+  ) AS c
+  WHERE c.spread > 0
+  {%- endset %}
+  {{ return(sqlte.check(found, 'features', 'their tables of sums hold different rows', 'give each the batches that it lacks')) }}
+{% endmacro %}
+
+
 {% macro layout_check(p, table) %}
   {% set found -%}
   SELECT m.sqlte_batch AS found {{ sqlte.from_notes(table.relation, 'keeps ') }}

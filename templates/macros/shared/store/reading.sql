@@ -1,4 +1,5 @@
-{#- Reading stored sums. `p.places` are their tables (tables.sql), and `p.max_unseen` is a share or none. -#}
+{#- Reading stored sums. `p.places` are their tables (tables.sql), and `p.max_unseen` is a share or none. If the
+    plan reads one table of several, `p.siblings` are the places of them all. -#}
 
 {#- {tables, checks}: the relation of each group's sums, and what must hold before they are used. -#}
 {% macro store_reading(p, tables) %}
@@ -11,11 +12,18 @@
       {% elif group.columns[0].bins %}
         {% do checks.append(sqlte.unrecorded_check(p, table, 'bins')) %}
       {% endif %}
+      {% if group.features[0].window and not p.step %}
+        {% do checks.append(sqlte.window_check(p, table)) %}
+      {% endif %}
       {% if p.get('max_unseen') is not none %}
         {% do checks.append(sqlte.stored_unseen_check(p, table, group, p.max_unseen)) %}
       {% endif %}
     {% endfor %}
   {% endfor %}
+  {% set all = p.get('siblings') or tables %}
+  {% if all | length > 1 %}
+    {% do checks.append(sqlte.totals_check(p, all)) %}
+  {% endif %}
   {% if sqlte.holds_one_total(p) and p.get('scored_time') %}
     {% do checks.append(sqlte.newest_check(p, tables)) %}
   {% endif %}
