@@ -1151,7 +1151,8 @@ SELECT
 FROM (SELECT CAST(CAST(z.attempt AS Nullable(Int64)) + 1 AS Nullable(String)) AS attempt FROM (
   SELECT COALESCE(MAX(a.attempt), '100000000000') AS attempt
   FROM (
-    SELECT SUBSTRING(m.sqlte_batch, 14, 12) AS attempt FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: begun %'
+    SELECT SUBSTRING(m.sqlte_batch, 14, 12) AS attempt FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: %'
+      AND (m.sqlte_batch LIKE 'sqlte: begun %' OR m.sqlte_batch LIKE 'sqlte: write %')
   ) AS a
   ) AS z) AS a;
 
