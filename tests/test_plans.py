@@ -44,8 +44,8 @@ def test_lookups_join_on_equal_keys(engine, many, holdout):
     assert len(re.findall(wanted, shown)) >= 2, shown
     assert not re.search(unwanted, shown), shown
     if engine.name == "spark":  # every window reads from a GROUP BY, never from raw rows
-        passing = ("Project", "Filter", "Sort", "Exchange")
-        operators = " ".join(name for name in re.findall(r"\+- (\w+)", shown) if name not in passing)
+        passing = ("Project", "Filter", "Sort", "Exchange", "BroadcastHashJoin")  # a join's left side follows it
+        operators = " ".join(name for name in re.findall(r"[+:]- (\w+)", shown) if name not in passing)
         assert set(re.findall(r"Window (?!Window)(\w+)", operators)) - {"ReusedExchange"} == {"HashAggregate"}, shown
 
 

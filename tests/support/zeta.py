@@ -84,4 +84,8 @@ def _value(cell):
     value = kind and getattr(cell, kind)
     if kind == "timestamp_value":
         return datetime.fromtimestamp(value.seconds, UTC) + timedelta(microseconds=value.nanos // 1000)
+    if kind == "datetime_value":
+        fields = ((26, 14), (22, 4), (17, 5), (12, 5), (6, 6), (0, 6))  # where each starts, and its bits
+        parts = [value.bit_field_datetime_seconds >> start & (1 << bits) - 1 for start, bits in fields]
+        return datetime(*parts, value.nanos // 1000)
     return date(1970, 1, 1) + timedelta(value) if kind == "date_value" else value

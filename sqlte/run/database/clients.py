@@ -177,7 +177,7 @@ class Spark(ArrowFirst):
 
     def reason(self, error: Exception) -> str:
         """A task's failure comes as Java's whole trace, whose last cause is the one that tells."""
-        causes = re.findall(r"^Caused by: [\w.$]+: (.*)", str(error), re.MULTILINE)
+        causes = re.findall(r"^(?:Caused by)?: [\w.$]+: (.*)", str(error), re.MULTILINE)
         return causes[-1] if causes and hasattr(error, "java_exception") else first_line(error)
 
     def collected(self, result: Any) -> pa.Table:

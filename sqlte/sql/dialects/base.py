@@ -157,6 +157,7 @@ class Dialect:
 
     # Limits.
     max_joins: int = 0  # lookups in one SELECT; more are staged
+    max_computing_joins: int = 0  # lookups in one SELECT that may compute a key in their condition
     max_staged_joins: int = 0  # the same, for a limit that only tables can lift
     max_steps: int = 0  # the features' steps in one WITH; more are staged
     barrier: str = "{0}"  # round a stage's SELECT, keeps the engine from merging the stages again

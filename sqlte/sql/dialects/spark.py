@@ -65,6 +65,7 @@ SPARK = Dialect(
     fail="RAISE_ERROR({0})",
     distributed=True,
     prefers_stages=True,  # it broadcasts a table that it knows to be small
+    max_computing_joins=12,  # each takes a round of the analyzer, which stops after 100
     max_joins=40,  # a task with more overflows the stack
     barrier="SELECT /*+ REPARTITION */ * FROM (\n{0}\n)",
 )

@@ -100,15 +100,16 @@
 {% macro joined_select(p, rows, stage, with_guards) %}
   {% set lookups = stage.lookups | rejectattr('columns') | list + stage.lookups | selectattr('columns') | list %}
   {% set as_of = p.rule.get('as_of_joins') %}
+  {% set keyed = sqlte.keys_to_join(p, rows, lookups) %}
   {% set select -%}
 SELECT
   {{ rows.kept }},
   {{ sqlte.columns(stage.outputs, '  ') }}
-FROM {{ rows.source }} AS t{{ p.joins }}
+FROM {{ rows.source }} AS t{{ p.joins }}{{ keyed.join }}
   {%- for lookup in lookups %}
     {%- set table, conditions = sqlte.lookup_table(p, lookup), [] %}
     {%- for key in lookup['keys'] %}
-      {%- do conditions.append(sqlte.fill(p.d.same, [lookup.alias ~ '.' ~ table.names.get(key, key), rows['keys'][key]])) %}
+      {%- do conditions.append(sqlte.fill(p.d.same, [lookup.alias ~ '.' ~ table.names.get(key, key), keyed.sql[key]])) %}
     {%- endfor %}
     {%- set first = loop.first %}
     {%- for slot in rows.slots %}
@@ -125,6 +126,23 @@ CROSS JOIN {{ lookup.step }} AS {{ lookup.alias }}
   {{- sqlte.guarded(p, p.guards, p.columns[0].scored) if with_guards else '' }}
   {%- endset %}
   {{ return(select) }}
+{% endmacro %}
+
+
+{#- The rows' keys for a SELECT's joins: {sql, join}. Where few joins may compute theirs, one join computes them all. -#}
+{% macro keys_to_join(p, rows, lookups) %}
+  {% if not p.d.max_computing_joins or lookups | length <= p.d.max_computing_joins %}
+    {{ return({'sql': rows['keys'], 'join': ''}) }}
+  {% endif %}
+  {% set names, computed, sql = [], [], {} %}
+  {% for lookup in lookups %}
+    {% do names.extend(lookup['keys']) %}
+  {% endfor %}
+  {% for key in names | unique %}
+    {% do computed.append({'name': key, 'sql': rows['keys'][key]}) %}
+    {% do sql.update({key: 'row_keys.' ~ key}) %}
+  {% endfor %}
+  {{ return({'sql': sql, 'join': '\nCROSS JOIN LATERAL (\n  SELECT\n    ' ~ sqlte.columns(computed) ~ '\n) AS row_keys'}) }}
 {% endmacro %}
 
 
