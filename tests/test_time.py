@@ -32,7 +32,9 @@ def encoded(request, monkeypatch):
             return encoder.encode(pa.table(data)).run()
         blocks = request.param == "in blocks"
         monkeypatch.setitem(
-            dialects.DIALECTS, "duckdb", replace(dialects.DUCKDB, distributed=blocks, as_of_joins=not blocks)
+            dialects.DIALECTS,
+            "duckdb",
+            replace(dialects.DUCKDB, distributed=blocks, as_of_same="" if blocks else dialects.DUCKDB.as_of_same),
         )
         events = pa.table(data).append_column("position", pa.arange(0, len(pa.table(data))))
         with duckdb.connect() as connection:

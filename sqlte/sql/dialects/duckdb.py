@@ -44,7 +44,7 @@ DUCKDB = Dialect(
     ),
     utc_session=("SELECT CURRENT_SETTING('TimeZone')", "SET TimeZone = {0}", "UTC"),
     fail="ERROR({0})",
-    as_of_joins=True,
+    as_of_same="ROW({0}) = ROW({1})",  # before version 2, IS NOT DISTINCT FROM matches no NULL there
     regroup=True,  # hashing beats the window's sort, and a step that is read twice is computed once
     ordered_scan=True,
     begin="BEGIN",

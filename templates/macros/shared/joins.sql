@@ -109,12 +109,16 @@ FROM {{ rows.source }} AS t{{ p.joins }}{{ keyed.join }}
   {%- for lookup in lookups %}
     {%- set table, conditions = sqlte.lookup_table(p, lookup), [] %}
     {%- for key in lookup['keys'] %}
-      {%- do conditions.append(sqlte.fill(p.d.same, [lookup.alias ~ '.' ~ table.names.get(key, key), keyed.sql[key]])) %}
+      {%- do conditions.append(sqlte.fill(p.d.as_of_same if as_of else p.d.same, [lookup.alias ~ '.' ~ table.names.get(key, key), keyed.sql[key]])) %}
     {%- endfor %}
     {%- set first = loop.first %}
     {%- for slot in rows.slots %}
       {%- set own = slot.sql if first or as_of else lookups[0].alias ~ '.' ~ slot.name %}
-      {%- do conditions.append(lookup.alias ~ '.' ~ table.names.get(slot.name, slot.name) ~ (' < ' if as_of else ' = ') ~ own) %}
+      {%- set theirs = lookup.alias ~ '.' ~ table.names.get(slot.name, slot.name) %}
+      {%- if as_of and lookup['keys'] %}{#- DuckDB 1 would give a row with no time the category's latest sums #}
+        {%- do conditions.append('(' ~ theirs ~ ' IS NULL) = (' ~ own ~ ' IS NULL)') %}
+      {%- endif %}
+      {%- do conditions.append(theirs ~ (' < ' if as_of else ' = ') ~ own) %}
     {%- endfor %}
     {%- if conditions %}
 {{ 'ASOF ' if as_of else '' }}LEFT JOIN {{ table.sql }} AS {{ lookup.alias }}

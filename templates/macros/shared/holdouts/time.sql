@@ -58,7 +58,7 @@
     {{ return(false) }}
   {% endfor %}
   {% set time = p.time if p.held_out else p.scored_time %}
-  {{ return(p.d.as_of_joins and not p.rule.at_once and '(' not in time and ' ' not in time) }}
+  {{ return(p.d.as_of_same and not p.rule.at_once and '(' not in time and ' ' not in time) }}
 {% endmacro %}
 
 
