@@ -43,6 +43,8 @@ def test_lookups_join_on_equal_keys(engine, many, holdout):
     shown, (wanted, unwanted) = plan(engine, many, holdout), JOINS[engine.name]
     assert len(re.findall(wanted, shown)) >= 2, shown
     assert not re.search(unwanted, shown), shown
+    if engine.name == "mariadb" and "time" in holdout:  # by category and time, or it is quadratic
+        assert re.search(r"ref key0 key0 \d+ func,func ", shown) and "func,func,func" in shown, shown
     if engine.name == "spark":  # every window reads from a GROUP BY, never from raw rows
         passing = ("Project", "Filter", "Sort", "Exchange", "BroadcastHashJoin")  # a join's left side follows it
         operators = " ".join(name for name in re.findall(r"[+:]- (\w+)", shown) if name not in passing)

@@ -555,11 +555,25 @@ LEFT JOIN (SELECT * FROM sqlte_all_90d_priors LIMIT 18446744073709551615) AS ove
       TIMESTAMPDIFF(MICROSECOND, '1970-01-01', t.`shown_at`), NULL)
 LEFT JOIN (SELECT * FROM sqlte_city_90d_visible LIMIT 18446744073709551615) AS v1
   ON v1.sqlte_city_key <=> UNHEX(SHA2(IF(COERCIBILITY(t.`city`) < 5, t.`city`, t.`city` + 0), 256))
-  AND v1.sqlte_time = overall.sqlte_time
+  AND v1.sqlte_time = IF(CASE WHEN COERCIBILITY(t.`shown_at`) < 5 AND t.`shown_at` IS NOT NULL
+      THEN ~0 + LENGTH(CONCAT('sqlte: time holds text; cast it to a date, a timestamp or a number',
+      t.`shown_at` IS NULL))
+      WHEN NOT UNIX_TIMESTAMP('2020-01-01') + UNIX_TIMESTAMP('2020-07-01') = 3171398400 AND t.`shown_at` LIKE '%:%'
+      THEN ~0 + LENGTH(CONCAT('sqlte: timestamps need a session whose time_zone is +00:00',
+      t.`shown_at` IS NULL))
+      ELSE 1 END,
+      TIMESTAMPDIFF(MICROSECOND, '1970-01-01', t.`shown_at`), NULL)
 LEFT JOIN (SELECT * FROM sqlte_zip_city_90d_visible LIMIT 18446744073709551615) AS v2
   ON v2.sqlte_zip_key <=> UNHEX(SHA2(IF(COERCIBILITY(t.`zip`) < 5, t.`zip`, t.`zip` + 0), 256))
   AND v2.sqlte_city_key <=> UNHEX(SHA2(IF(COERCIBILITY(t.`city`) < 5, t.`city`, t.`city` + 0), 256))
-  AND v2.sqlte_time = overall.sqlte_time;
+  AND v2.sqlte_time = IF(CASE WHEN COERCIBILITY(t.`shown_at`) < 5 AND t.`shown_at` IS NOT NULL
+      THEN ~0 + LENGTH(CONCAT('sqlte: time holds text; cast it to a date, a timestamp or a number',
+      t.`shown_at` IS NULL))
+      WHEN NOT UNIX_TIMESTAMP('2020-01-01') + UNIX_TIMESTAMP('2020-07-01') = 3171398400 AND t.`shown_at` LIKE '%:%'
+      THEN ~0 + LENGTH(CONCAT('sqlte: timestamps need a session whose time_zone is +00:00',
+      t.`shown_at` IS NULL))
+      ELSE 1 END,
+      TIMESTAMPDIFF(MICROSECOND, '1970-01-01', t.`shown_at`), NULL);
 
 -- point-in-time, half-life
 -- sqlte: new rows with their encodings, each from the labels known before its day, with times rounded down to 1d
@@ -864,7 +878,16 @@ LEFT JOIN (SELECT * FROM sqlte_zip_hl5d_visible LIMIT 18446744073709551615) AS v
       THEN CAST(ROUND(t.`zip` + 0e0, 7 - FLOOR(LOG10(ABS(t.`zip`)))) AS DECIMAL(65, 30))
       ELSE CAST(ROUND(t.`zip` + 0e0, 8 - FLOOR(LOG10(ABS(t.`zip`)))) AS DECIMAL(65, 30)) END))
       END AS BINARY), 256))
-  AND v1.sqlte_time = overall.sqlte_time
+  AND v1.sqlte_time = CAST(FLOOR(
+        CAST(IF(CASE WHEN COERCIBILITY(t.`day`) < 5 AND t.`day` IS NOT NULL
+      THEN ~0 + LENGTH(CONCAT('sqlte: time holds text; cast it to a date, a timestamp or a number',
+      t.`day` IS NULL))
+      WHEN NOT UNIX_TIMESTAMP('2020-01-01') + UNIX_TIMESTAMP('2020-07-01') = 3171398400 AND t.`day` LIKE '%:%'
+      THEN ~0 + LENGTH(CONCAT('sqlte: timestamps need a session whose time_zone is +00:00',
+      t.`day` IS NULL))
+      ELSE 1 END,
+      TIMESTAMPDIFF(MICROSECOND, '1970-01-01', t.`day`), NULL) AS DOUBLE)
+        / 86400000000 /* 1d */) AS SIGNED) * 86400000000 /* 1d */
 WHERE CASE
     WHEN (SELECT k.differ FROM sqlte_kinds AS k) = 1
     THEN ~0 + LENGTH(CONCAT('sqlte: a category or the time differs in type between the inputs, so cast it to one',

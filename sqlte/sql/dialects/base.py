@@ -131,6 +131,7 @@ class Dialect:
     insert: str = "INSERT INTO {table}\n{steps}\n{select}"
     joined: str = "{0}"  # a step, as it stands on either side of a JOIN
     hashed: str = ""  # a lookup {0}, with its column {1} repeated as sqlte_hashed in a way that gets it a hash join
+    one_table_keys: bool = False  # whether a join indexes a step only by values that all come from one table
     as_of_same: str = ""  # `same` in an ASOF LEFT JOIN, if it has one
     regroup: bool = False  # category totals by a second GROUP BY instead of a window
     distributed: bool = False  # whether a window with no partition would gather all rows on one worker

@@ -88,6 +88,7 @@ MYSQL = Dialect(
     reopens=False,
     drop_temporary="DROP TEMPORARY TABLE IF EXISTS {0}",
     after_stage="CREATE INDEX sqlte_index ON {table} ({columns})",
+    one_table_keys=True,  # MariaDB
     max_joins=8,  # a join takes 61 tables, but the search for its order explodes long before
     max_steps=50,  # MariaDB takes 64
     barrier="{0}\nLIMIT 18446744073709551615",

@@ -100,6 +100,7 @@
 {% macro joined_select(p, rows, stage, with_guards) %}
   {% set lookups = stage.lookups | rejectattr('columns') | list + stage.lookups | selectattr('columns') | list %}
   {% set as_of = p.rule.get('as_of_joins') %}
+  {% set by_own_time = p.d.one_table_keys and p.sees == 'time' %}{#- or each row would scan its category's times #}
   {% set keyed = sqlte.keys_to_join(p, rows, lookups) %}
   {% set select -%}
 SELECT
@@ -113,7 +114,7 @@ FROM {{ rows.source }} AS t{{ p.joins }}{{ keyed.join }}
     {%- endfor %}
     {%- set first = loop.first %}
     {%- for slot in rows.slots %}
-      {%- set own = slot.sql if first or as_of else lookups[0].alias ~ '.' ~ slot.name %}
+      {%- set own = slot.sql if first or as_of or by_own_time else lookups[0].alias ~ '.' ~ slot.name %}
       {%- set theirs = lookup.alias ~ '.' ~ table.names.get(slot.name, slot.name) %}
       {%- if as_of and lookup['keys'] %}{#- DuckDB 1 would give a row with no time the category's latest sums #}
         {%- do conditions.append('(' ~ theirs ~ ' IS NULL) = (' ~ own ~ ' IS NULL)') %}
