@@ -143,10 +143,9 @@ def test_an_update_adds_to_the_category_that_it_would_be_scored_as(keys, added, 
     assert counts == outcome(updated)
 
 
-@pytest.mark.parametrize(("keys", "added"), [(["3.1", "2.7"], "3.10"), ([None, "DE"], "NA")])
-def test_an_update_merges_no_text_that_a_fit_would_keep_apart(keys, added):
-    model = fitted(keys).update(pa.table({"c": [added], "y": [0]}))
-    assert set(model.mapping()["c"].to_pylist()) == {*keys, added}
+def test_an_update_keeps_versions_apart():
+    model = fitted(["3.1", "2.7"]).update(pa.table({"c": ["3.10"], "y": [0]}))
+    assert set(model.mapping()["c"].to_pylist()) == {"2.7", "3.1", "3.10"}
 
 
 @pytest.mark.parametrize("expr", ["c // 10", "CAST(c AS VARCHAR) || 'x'"])

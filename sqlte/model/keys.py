@@ -64,7 +64,7 @@ class Keys:
             return value
         if wanted is None:
             return None
-        if meaning.family(wanted) not in index.families and (index.families or self.has_words):
+        if meaning.family(wanted) not in index.families and (index.families or self._has_words):
             raise self._other_family(value)
         return meaning.written(wanted) if self.is_text else wanted
 
@@ -73,7 +73,7 @@ class Keys:
         return Error(f"{problem}: {reason}", self.column.place)
 
     @cached_property
-    def has_words(self) -> bool:
+    def _has_words(self) -> bool:
         return len(self.candidates) < len(self.array)
 
     def _other_family(self, value: Any) -> Error:

@@ -111,17 +111,16 @@ def _respelled(keys: Keys, given: pa.Array, adding: bool) -> Recoding | None:
     strangers = spelling.filter(pc.invert(pc.is_in(spelling, keys.array))).to_pylist()
     if adding and strangers:
         uses = Counter(map(_among_text, spelling.to_pylist()))
-        strangers = [text for text in strangers if uses[_among_text(text)] == 1 and _may_merge(keys, text)]
+        strangers = [text for text in strangers if uses[_among_text(text)] == 1 and _may_merge(text)]
     changes = {text: key for text in strangers if (key := keys.find(text)) != text}
     if not changes:
         return None
     return Recoding(pa.array(changes, pa.string()), pa.array(changes.values(), pa.string()))
 
 
-def _may_merge(keys: Keys, text: str | None) -> bool:
-    """Programs respell whole numbers and their gaps. But 3.10 may be a version, and among words NA a country."""
-    found = _among_text(text)
-    return not keys.has_words if found is None else not isinstance(found, float)
+def _may_merge(text: str | None) -> bool:
+    """Programs respell whole numbers and gaps. But 3.10 may be a version, and not 3.1."""
+    return not isinstance(_among_text(text), float)
 
 
 def _among_text(text: str | None) -> Any:
