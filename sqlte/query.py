@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from sqlte.errors import Error
-from sqlte.inputs import as_file, is_table
+from sqlte.inputs import FORMATS, File, as_file, is_table, suffix
 from sqlte.spec import Spec
 from sqlte.sql import dialects, expressions, guards, plan, stages, text
 from sqlte.sql.dialects import Dialect
@@ -14,6 +14,7 @@ from sqlte.sql.render import check_mapping, render
 
 if TYPE_CHECKING:
     from sqlte.run.binding import Binding, Summary
+    from sqlte.run.database import Database
 
 
 class Query:
@@ -142,7 +143,7 @@ class Scoring(Query):
     command = macro = "apply"
 
     def __init__(self, spec: Spec, data: Any, train: Any) -> None:
-        guards.check_sides(spec, _is_same(data, train))
+        guards.check_sides(spec, data is train or _is_same_file(data, train))
         super().__init__(spec, data)
         self.train = train
 
@@ -161,6 +162,7 @@ class Scoring(Query):
         from sqlte.run.database import Database
 
         if connection is None and dialect in (None, "duckdb"):
+            self._check_in_file()
             with scoring.between(self.spec, self.data, self.train) as bound:
                 yield bound
             return
@@ -170,7 +172,7 @@ class Scoring(Query):
             job.bound(self.spec, "train", self.train, database) as trained,
             job.bound(trained.spec, "apply", self.data, database) as binding,
         ):
-            guards.check_relations(self.spec, database.dialect, binding.source.relation, trained.source.relation)
+            self._check_sides(database, binding.source.relation, trained.source.relation)
             binding.require_time()
             # Where the engine keeps kinds apart that look alike here, the query's own check still tells.
             query = trained.plan(scored=binding.source.relation, scored_time=binding.scored_time, typed=False)
@@ -179,14 +181,35 @@ class Scoring(Query):
                 spelled["scored"] = binding.categories[column]
             yield binding, query
 
+    def _check_sides(self, database: "Database", scored: str, train: str) -> None:
+        from sqlte.run.database.lineage import Lineage
 
-def _is_same(data: Any, train: Any) -> bool:
-    files = as_file(data), as_file(train)
-    if files[0] is None or files[1] is None:
-        return data is train
-    if len({(file.path and os.path.realpath(file.path), file.query) for file in files if file}) > 1:
-        return False
-    first, second, duckdb = files[0].table, files[1].table, dialects.find("duckdb")
-    if not (first and second):
-        return first == second
-    return text.may_be_same(duckdb, text.relation(duckdb, first), text.relation(duckdb, second))
+        if guards.sees_all_labels(self.spec):
+            lineage = Lineage(database)
+            guards.check_relations(self.spec, database.dialect, scored, train, lineage.catalogs)
+            guards.check_sides(self.spec, lineage.are_one(scored, train))
+
+    def _check_in_file(self) -> None:
+        """Where both sides are tables or queries of one DuckDB file."""
+        from sqlte.run import duck
+        from sqlte.run.database import Database
+        from sqlte.run.sources import stored
+
+        files = [file for file in map(as_file, (self.data, self.train)) if file and file.path]
+        if len(files) < 2 or _real_path(files[0]) != _real_path(files[1]):
+            return
+        path = _real_path(files[0])
+        if FORMATS.get(suffix(path)) == "duckdb" and os.path.isfile(path):
+            with duck.workspace() as (connection, _):
+                stored.attach(connection, path)
+                scored, train = (stored.relation(connection, file, os.fspath(file.path or "")) for file in files)
+                self._check_sides(Database(connection), scored, train)
+
+
+def _real_path(file: File) -> str:
+    return os.path.realpath(file.path) if file.path else ""
+
+
+def _is_same_file(data: Any, train: Any) -> bool:
+    files = [file for file in map(as_file, (data, train)) if file]
+    return len(files) == 2 and len({(_real_path(file), file.table, file.query) for file in files}) == 1

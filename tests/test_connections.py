@@ -16,7 +16,7 @@ import pytest
 import sqlalchemy
 
 import sqlte
-from sqlte.run.database import Database, clients
+from sqlte.run.database import Database, clients, listings
 from sqlte.sql import text
 from tests.support import servers
 
@@ -213,6 +213,60 @@ def test_nothing_that_is_read_is_replaced(connect):
         ENCODER.mapping("v").create(connection, "keep", replace=True)
 
 
+# Further ways in which {outer} gives the rows of {table}.
+INDIRECT = {
+    "duckdb": [
+        ["CREATE MACRO {outer}_f() AS TABLE FROM {table}", "CREATE VIEW {outer} AS FROM {outer}_f()"],
+        ["CREATE VIEW {outer} AS FROM query_table('{table}')"],
+    ],
+    "postgres": [
+        [
+            "CREATE TABLE {outer} (LIKE {table}) PARTITION BY LIST (c)",
+            "ALTER TABLE {outer} ATTACH PARTITION {table} DEFAULT",
+        ],
+        [
+            "CREATE FUNCTION {outer}_f() RETURNS TABLE (c TEXT, y BIGINT) LANGUAGE sql AS 'SELECT * FROM {table}'",
+            "CREATE VIEW {outer} AS SELECT * FROM {outer}_f()",
+        ],
+    ],
+    "clickhouse": [
+        ["CREATE TABLE {outer} AS {table} ENGINE = Merge(currentDatabase(), '^{table}\\\\d*$')"],
+        ["CREATE TABLE {outer} AS {table} ENGINE = Buffer(currentDatabase(), {table}, 1, 9, 9, 9, 9, 9, 9)"],
+        ["CREATE TABLE {outer}_s AS {table}", "CREATE MATERIALIZED VIEW {outer} TO {table} AS SELECT * FROM {outer}_s"],
+    ],
+    "spark": [["CREATE TEMPORARY VIEW {outer} AS SELECT * FROM {table}"]],
+}
+
+
+def test_a_table_behind_the_input_is_not_replaced(engine):
+    if engine.name == "bigquery":
+        pytest.skip("the evaluator has no views")
+    views = [
+        "CREATE VIEW {outer}_v AS SELECT * FROM {table} WHERE y < 9",
+        "CREATE VIEW {outer} AS SELECT * FROM {outer}_v",
+    ]
+    for statements in (views, *INDIRECT.get(engine.name, [])):
+        table, other, outer = engine.load(SMALL), engine.load(SMALL), engine.new_name()
+        engine.execute(*(sql.format(table=table, outer=outer) for sql in statements))
+        with pytest.raises(sqlte.Error, match="would replace an input"):
+            ENCODER.mapping(outer).create(table=table, replace=True, **engine.on)
+        assert len(engine.rows(f"SELECT y FROM {table}")) == 8
+        if statements is views:
+            ENCODER.mapping(outer).create(table=other, replace=True, **engine.on)
+            assert dict(engine.rows(f"SELECT c, c_te FROM {other}")) == FITTED
+        elif "PARTITION" in statements[0]:
+            with pytest.raises(sqlte.Error, match="would replace an input"):
+                ENCODER.mapping(table).create(table=outer, replace=True, **engine.on)
+
+
+def test_nothing_is_replaced_behind_a_view_whose_sql_is_hidden(connection, monkeypatch):
+    run(connection, "CREATE VIEW v AS SELECT * FROM t")
+    for listing in ("SELECT 'v', '' WHERE 'v' IN ({names})", "SELECT * FROM forbidden WHERE name IN ({names})"):
+        monkeypatch.setitem(listings.VIEWS, "sqlite", listing)
+        with pytest.raises(sqlte.Error, match='cannot tell whether the input "v" reads the table'):
+            ENCODER.mapping("v").create(connection, "t", replace=True)
+
+
 def test_an_input_is_known_under_its_catalog():
     with duckdb.connect() as connection:
         run(connection, *SETUP)
@@ -225,7 +279,7 @@ def test_create_counts_the_scored_rows():
         run(connection, *SETUP)
         store, model = ENCODER.store("s"), ENCODER.fit("t", connection=connection)
         store.fit("t").run(connection)
-        for query in (store.apply("t"), model.query("t", True), ENCODER.apply({"query": "FROM t"}, "t")):
+        for query in (store.apply("t"), model.query("t", True), ENCODER.apply({"query": "FROM t WHERE y < 9"}, "t")):
             assert query.create(connection, "scored", replace=True).rows == 8
 
 

@@ -67,18 +67,56 @@ def test_apply_refuses_its_own_training_rows(tmp_path):
             encoder.apply(data, train).sql()
 
 
-@pytest.mark.parametrize(("rows", "train"), [("a", "main.A"), ("memory.a", "memory.main.a")])
+@pytest.mark.parametrize(
+    ("rows", "train"),
+    [("a", "main.A"), ("memory.a", "memory.main.a"), ("memory.a", "main.a"), ({"query": "FROM a"}, "main.a")],
+)
 def test_apply_knows_its_training_rows_by_another_name(rows, train):
     encoder, connection = sqlte.Encoder("y", ["c"]), duckdb.connect()
     connection.from_arrow(pa.table(ROWS)).create("a")
-    connection.execute("CREATE SCHEMA other; CREATE TABLE other.a AS FROM a LIMIT 3")
-    with pytest.raises(sqlte.Error, match=r"rows to score too.*name both with their schemas"):
+    connection.execute("CREATE SCHEMA other; CREATE TABLE other.a AS FROM a")
+    with pytest.raises(sqlte.Error, match=r"rows to score too.*name both in full"):
         encoder.apply(rows, train).run(connection)
     with pytest.raises(sqlte.Error, match="rows to score too"):
         encoder.apply(rows, train).sql()
-    with pytest.raises(sqlte.Error, match="rows to score too"):
-        encoder.apply(sqlte.File("my.duckdb", table=rows), sqlte.File("my.duckdb", table=train))
-    assert len(encoder.apply("other.a", "main.a").run(connection)) == 3
+    assert len(encoder.apply("other.a", "main.a").run(connection)) == 40
+    assert encoder.apply("memory.other.a", "memory.main.a").sql()
+
+
+def test_apply_knows_its_training_rows_in_a_duckdb_file(tmp_path):
+    encoder, path = sqlte.Encoder("y", ["c"]), tmp_path / "my.duckdb"
+    with duckdb.connect(path) as connection:
+        connection.from_arrow(pa.table(ROWS)).create("a")
+        connection.execute("CREATE SCHEMA other; CREATE TABLE other.a AS FROM a; CREATE VIEW other.v AS FROM main.a")
+    for rows in ({}, {"table": "main.A"}, {"table": "other.v"}, {"query": "SELECT id, c FROM a; -- all"}):
+        with pytest.raises(sqlte.Error, match="rows to score too"):
+            encoder.apply(sqlte.File(path, **rows), sqlte.File(path, table="a")).run()
+    for rows in ({"table": "other.a"}, {"query": "FROM a WHERE id >= 0"}):
+        assert len(encoder.apply(sqlte.File(path, **rows), sqlte.File(path, table="main.a")).run()) == 40
+
+
+def test_apply_knows_its_training_rows_behind_a_view(engine):
+    if engine.name in ("bigquery", "spark"):
+        pytest.skip("the evaluator has no views, and Spark lists no SQL for them")
+    encoder, table = sqlte.Encoder("y", ["c"]), engine.load({"c": ("text", list("aabb")), "y": ("integer", [0, 1] * 2)})
+    whole, narrow, some = (engine.new_name() for _ in range(3))
+    engine.execute(
+        f"CREATE VIEW {whole} AS SELECT * FROM {table}",
+        f"CREATE VIEW {narrow} AS SELECT w.c FROM {whole} AS w",
+        f"CREATE VIEW {some} AS SELECT * FROM {table} WHERE c = 'a'",
+    )
+    for rows, train in ((whole, table), (table, whole), (narrow, table), ({"query": f"SELECT * FROM {narrow}"}, whole)):
+        with pytest.raises(sqlte.Error, match="rows to score too"):
+            encoder.apply(rows, train).run(**engine.on)
+    for rows in (some, {"query": f"SELECT * FROM {whole} WHERE c = 'b'"}):
+        assert encoder.apply(rows, table).run(**engine.on)["c_te"].to_pylist() == [0.5, 0.5]
+
+
+def test_a_view_of_another_table_of_that_name_is_scored():
+    connection = duckdb.connect()
+    connection.from_arrow(pa.table(ROWS)).create("a")
+    connection.execute("CREATE SCHEMA old; CREATE TABLE old.a AS FROM a LIMIT 9; CREATE VIEW v AS FROM a")
+    assert len(sqlte.Encoder("y", ["c"]).apply("v", "old.a").run(connection)) == 40
 
 
 def test_only_its_own_time_hides_a_rows_label():

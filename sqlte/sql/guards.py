@@ -1,12 +1,12 @@
 """Settings that would give a label away. They are judged by the columns that they read, not by how they are written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from sqlte.errors import Error, listed, shown
 from sqlte.spec import Column, Spec
 from sqlte.spec.table import HELD_OUT
-from sqlte.sql import expressions, text
+from sqlte.sql import expressions, names
 from sqlte.sql.dialects import Dialect
 
 Resolver = Callable[[str, str], str]  # from a name and its place to the input's own spelling
@@ -40,8 +40,8 @@ def check(spec: Spec, command: str, resolve: Resolver = lambda name, _: name.cas
     for feature in spec.features:
         identities = set(map(identity, feature.key))
         if len(identities) < len(feature.key):
-            names = listed(column.name for column in feature.key)
-            raise Error(f"a column stands twice in {names}; name it once", feature.place)
+            columns = listed(column.name for column in feature.key)
+            raise Error(f"a column stands twice in {columns}; name it once", feature.place)
         if splitter and identity(splitter) in identities:
             raise Error(
                 f"{shown(splitter.name)} is also the {splitter.place}, so its training rows would only ever get "
@@ -50,15 +50,24 @@ def check(spec: Spec, command: str, resolve: Resolver = lambda name, _: name.cas
             )
 
 
+def sees_all_labels(spec: Spec) -> bool:
+    """Whether `apply` would show a training row its own label. Only a row's own time hides that."""
+    return not spec.time or bool(spec.as_of)
+
+
 def check_sides(spec: Spec, same: bool, otherwise: str = "") -> None:
-    """`same` says that `apply` was given its training rows to score. Only a row's own time hides its label."""
-    if same and (not spec.time or spec.as_of):
+    """`same` says that `apply` was given its training rows to score."""
+    if same and sees_all_labels(spec):
         fix = "leave out as_of, or use encode for them" if spec.time else "use encode for them"
         raise Error(f"these are the rows to score too, so each would see its own label; {fix}{otherwise}", "train")
 
 
-def check_relations(spec: Spec, dialect: Dialect, scored: str, train: str) -> None:
+def check_relations(
+    spec: Spec, dialect: Dialect, scored: str, train: str, catalogs: Collection[str] | None = None
+) -> None:
     """`check_sides` for two tables or queries, in SQL."""
     check_sides(spec, scored.casefold() == train.casefold())
-    otherwise = ". If they are two tables, name both with their schemas"
-    check_sides(spec, text.may_be_same(dialect, scored, train), otherwise)
+    sides = [names.whole_of(dialect, f"SELECT * FROM {relation} AS t") for relation in (scored, train)]
+    if sides[0] and sides[1]:
+        otherwise = ". If they are two tables, name both in full"
+        check_sides(spec, names.may_be_one(dialect, sides[0], sides[1], catalogs), otherwise)

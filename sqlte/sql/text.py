@@ -1,13 +1,14 @@
 """Users' names, literals and queries as SQL."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
+from sqlglot.tokens import Token
 
 from sqlte import passwords
 from sqlte.errors import Error, first_line, shown
@@ -70,34 +71,25 @@ def relation(dialect: Dialect, table: Any) -> str:
     return ".".join(quoted(dialect.name, part) for part in parts)
 
 
-def name_parts(dialect: Dialect, name: str) -> list[str]:
-    """Of a table's name as it stands in SQL, without their quotes."""
-    return [token.text for token in sqlglot.tokenize(name, read=dialect.name) if token.token_type.name != "DOT"]
+def without_end(dialect: Dialect, sql: str) -> str:
+    """A query without its last semicolons, and what follows them."""
+    tokens = _tokens(dialect, sql)
+    while tokens and tokens[-1].token_type.name == "SEMICOLON":
+        sql = sql[: tokens.pop().start]
+    return sql
 
 
-def may_be_one(dialect: Dialect, first: Sequence[str], second: Sequence[str]) -> bool:
-    """Whether two names, in parts, may be one table's. Only the session knows the schema of a name without one."""
-    short, long = sorted(([part.casefold() for part in name] for name in (first, second)), key=len)
-    without_schema = dialect.name == "duckdb" and len(long) == 3 and short == long[::2]
-    return without_schema or short == long[-len(short) :]
-
-
-def may_be_same(dialect: Dialect, first: str, second: str) -> bool:
-    """Whether two results of `relation` may be one table, or are one query."""
-    if first.startswith("(") or second.startswith("("):
-        return first.casefold() == second.casefold()
-    return may_be_one(dialect, name_parts(dialect, first), name_parts(dialect, second))
+def _tokens(dialect: Dialect, sql: str) -> list[Token]:
+    try:
+        return sqlglot.tokenize(sql, read=dialect.name)
+    except SqlglotError as error:
+        raise Error(f"cannot read {shown(sql)}: {first_line(error)}", "query") from None
 
 
 def _subquery(dialect: Dialect, sql: str) -> str:
     """A query is written for its warehouse, so it is checked for shape and passed on as it is."""
-    try:
-        tokens = sqlglot.tokenize(sql, read=dialect.name)
-    except SqlglotError as error:
-        raise Error(f"cannot read {shown(sql)}: {first_line(error)}", "query") from None
-    while tokens and tokens[-1].token_type.name == "SEMICOLON":
-        sql = sql[: tokens.pop().start]
-    kinds = [token.token_type.name for token in tokens]
+    sql = without_end(dialect, sql)
+    kinds = [token.token_type.name for token in _tokens(dialect, sql)]
     if not kinds or kinds[0] not in ("SELECT", "WITH", "FROM", "L_PAREN", "VALUES") or "SEMICOLON" in kinds:
         raise Error(f"expected one SELECT, got {shown(sql)}", "query")
     if kinds[0] == "WITH" and not dialect.nested_with:

@@ -82,3 +82,26 @@ def test_a_wrong_argument_is_a_compile_error_that_names_it(project, settings, pl
 def test_other_refusals(project, model, dialect, message):
     with pytest.raises(Exception, match=message):
         project.compiled(model, dialect)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "rows", "train", "refused"),
+    [
+        ("duckdb", "'A'", "'\"main\".a'", True),
+        ("duckdb", "'memory.a'", "'main.a'", True),
+        ("duckdb", "'warehouse.empty'", "this", True),
+        ("duckdb", "{'query': 'select * from ' ~ this}", "this", True),
+        ("bigquery", "'`my-project.shop.a`'", "'shop.a'", True),
+        ("tsql", "'A'", "'dbo.a'", True),
+        ("duckdb", "'new.a'", "'old.a'", False),
+        ("postgres", "'new.a'", "'main.a'", False),
+        ("duckdb", "{'query': 'select * from a where late'}", "'a'", False),
+    ],
+)
+def test_apply_knows_its_training_rows_by_another_name(project, dialect, rows, train, refused):
+    model = call("target_apply", rows, f"train={train}", target="y", features=["c"])
+    if refused:
+        with pytest.raises(Exception, match="rows to score too"):
+            project.compiled(model, dialect)
+    else:
+        assert "c_te" in project.compiled(model, dialect)

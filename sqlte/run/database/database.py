@@ -9,11 +9,12 @@ import pyarrow as pa
 
 from sqlte import passwords
 from sqlte.errors import Error, first_line, shown
-from sqlte.run.database import drivers, names, opening
+from sqlte.run.database import drivers, opening
 from sqlte.run.database.clients import Client, Rows
+from sqlte.run.database.lineage import Lineage
 from sqlte.run.database.transactions import Transactions
 from sqlte.spec import values
-from sqlte.sql import dialects, text
+from sqlte.sql import dialects, names, text
 from sqlte.sql.dialects import Dialect
 
 _UTC = ("UTC", "Etc/UTC", "GMT", "Z", "+00:00")
@@ -151,19 +152,11 @@ class Database:
                 build(relation)
         elif not replace:
             raise Error(f"the table {shown(table)} already exists; choose another name, or ask to replace it")
-        elif names.may_read(self.dialect, reads, relation, self._views(), self._catalogs()):
+        elif Lineage(self).may_read(reads, relation):
             fix = "choose another name or, if it is another table, name both with their schemas"
             raise Error(f"the table {shown(table)} would replace an input; {fix}")
         else:
             self._replace(relation, build)
-
-    def _catalogs(self) -> list[str]:
-        sql = names.CATALOGS.get(self.dialect.name)
-        return [name for (name,) in self.fetch(sql)[1]] if sql else []
-
-    def _views(self) -> list[tuple[Any, ...]]:
-        listing = names.VIEWS.get(self.dialect.name)
-        return self.fetch(listing)[1] if listing else []
 
     def _replace(self, table: str, build: Callable[[str], None]) -> None:
         schema, name = names.split(self.dialect, table)

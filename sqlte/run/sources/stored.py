@@ -18,20 +18,29 @@ class StoredRows(Contents):
     def __init__(self, connection: duck.Connection, paths: list[str], title: str, file: File) -> None:
         if len(paths) > 1 or (file.table and file.query) or not (paths or file.query):
             raise Error("give one DuckDB file, and a table or a query", title)
-        table = file.table
         if paths:
-            database = duck.literal(os.path.abspath(paths[0]))
-            connection.execute(f"ATTACH {database} AS sqlte_file (READ_ONLY, TYPE duckdb); USE sqlte_file")
-            tables = [row[0] for row in connection.execute("SHOW TABLES").fetchall()]
-            if not file.query and not table and len(tables) != 1:
-                raise Error(f"name a table with --table; {suggestion('', tables)}", title)
-            table = table or next(iter(tables), None)
-        query = _checked(connection, file.query) if file.query else f"FROM {text.relation(DUCKDB, table)}"
+            attach(connection, paths[0])
+        query = _query(connection, file, title)
         with duck.fully_optimized(connection):
             connection.execute(f"CREATE TABLE {TABLE} AS {query}")
 
 
-def _checked(connection: duck.Connection, query: str) -> str:
-    if [statement.type.name for statement in connection.extract_statements(query)] != ["SELECT"]:
-        raise Error("expected one SELECT", "query")
-    return query
+def attach(connection: duck.Connection, path: str) -> None:
+    database = duck.literal(os.path.abspath(path))
+    connection.execute(f"ATTACH {database} AS sqlte_file (READ_ONLY, TYPE duckdb); USE sqlte_file")
+
+
+def relation(connection: duck.Connection, file: File, title: str) -> str:
+    """The rows that are picked of the attached file, as they stand after FROM."""
+    return f"(\n{text.without_end(DUCKDB, _query(connection, file, title))}\n)"
+
+
+def _query(connection: duck.Connection, file: File, title: str) -> str:
+    if file.query:
+        if [statement.type.name for statement in connection.extract_statements(file.query)] != ["SELECT"]:
+            raise Error("expected one SELECT", "query")
+        return file.query
+    tables = [file.table] if file.table else [row[0] for row in connection.execute("SHOW TABLES").fetchall()]
+    if len(tables) != 1:
+        raise Error(f"name a table with --table; {suggestion('', tables)}", title)
+    return f"FROM {text.relation(DUCKDB, tables[0])}"

@@ -14,13 +14,26 @@
     {% do p.update({'scored_time': sqlte.time_to_score(p, relation)}) %}
     {{ return(sqlte.apply_query(sqlte.reading_sums(p, sums))) }}
   {% endif %}
-  {% if execute and not p.scored_time and p.scored | lower == p.source | lower %}
-    {% do sqlte.refuse('train: these are the rows to score too, so each would see its own label; ' ~ ('leave out as_of, or ' if p.time else '') ~ 'use target_encode for them') %}
+  {% if execute and not p.scored_time %}
+    {% do sqlte.check_sides(p) %}
   {% endif %}
   {% if max_unseen is not none %}
     {% do p.update({'guards': sqlte.check_guards(p, sqlte.trained_unseen_checks(p, max_unseen))}) %}
   {% endif %}
   {{ return(sqlte.apply_query(p)) }}
+{% endmacro %}
+
+
+{#- Refuses to score the training rows. In Python, sql/guards.py does this. -#}
+{% macro check_sides(p) %}
+  {% set problem = 'train: these are the rows to score too, so each would see its own label; ' %}
+  {% set fix = ('leave out as_of, or ' if p.time else '') ~ 'use target_encode for them' %}
+  {% set scored, train = sqlte.whole_of(p.scored), sqlte.whole_of(p.source) %}
+  {% if p.scored | lower == p.source | lower %}
+    {% do sqlte.refuse(problem ~ fix) %}
+  {% elif scored and train and sqlte.may_be_one(p.d, scored, train) %}
+    {% do sqlte.refuse(problem ~ fix ~ '. If they are two relations, name both in full, or rename the CTE') %}
+  {% endif %}
 {% endmacro %}
 
 
