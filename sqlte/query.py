@@ -1,7 +1,7 @@
 """Queries that are not yet run. DuckDB and Arrow are imported only once one is."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -47,8 +47,7 @@ class Query:
         from sqlte.run import job
 
         with self._bound(connection, dialect) as (binding, query):
-            self.summary = binding.summary
-            return job.result(binding, self.macro, query)
+            return self._summarised(binding, job.result(binding, self.macro, query))
 
     def create(
         self, connection: Any, table: str, dialect: str | None = None, replace: bool = False, staged: bool | None = None
@@ -82,6 +81,17 @@ class Query:
         with self._bound(None, None) as (binding, query):
             self.summary = job.write(binding, self.macro, query, path)
             return self.summary
+
+    def _summarised(self, binding: "Binding", result: Any) -> Any:
+        """Keeps the summary of a run, and returns its result."""
+        self.summary, source = binding.summary, binding.source
+        if self.command == "apply":  # no check scans the rows to score, so none has counted them
+            if isinstance(result, Sized):
+                self.summary.rows = len(result)
+            elif self.macro != "mapping":  # the result is lazy, and has a row for each of the input's
+                [(rows,)] = source.rows(f"SELECT {source.dialect.count}(*) FROM {source.relation} AS t")
+                self.summary.rows = int(rows)
+        return result
 
     def _extra(self) -> dict[str, Any]:
         return {}

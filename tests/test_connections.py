@@ -11,6 +11,7 @@ from importlib import import_module
 from types import SimpleNamespace
 
 import duckdb
+import polars as pl
 import pyarrow as pa
 import pytest
 import sqlalchemy
@@ -272,6 +273,20 @@ def test_an_input_is_known_under_its_catalog():
         run(connection, *SETUP)
         with pytest.raises(sqlte.Error, match="would replace an input"):
             ENCODER.mapping("main.t").create(connection, "memory.t", replace=True)
+
+
+def test_a_run_counts_the_scored_rows(engine):
+    query = ENCODER.apply(engine.load({"c": ("text", list("abz"))}), engine.load(SMALL))
+    query.run(**engine.on)
+    assert query.summary.rows == 3
+
+
+def test_a_run_on_frames_counts_the_scored_rows():
+    train = pl.DataFrame({name: values for name, (_, values) in SMALL.items()})
+    for rows in (train[:3], train[:3].lazy(), train[:3].to_arrow(), train[:3].to_pandas()):
+        query = ENCODER.apply(rows, train)
+        query.run()
+        assert query.summary.rows == 3
 
 
 def test_create_counts_the_scored_rows():

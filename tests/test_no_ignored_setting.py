@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import duckdb
@@ -12,6 +13,7 @@ import pytest
 from click.testing import CliRunner
 
 import sqlte
+from sqlte import reference
 from sqlte.cli.app import cli
 from sqlte.spec.table import OF_A_FEATURE, SETTINGS, TOP_LEVEL
 
@@ -20,10 +22,12 @@ FOLDS = {"holdout", "fold", "key", "key_type", "folds", "seed"}
 SKIPS = {
     "encode": {"as_of"},  # it is for new rows
     "tune": {"as_of", "smoothing"},  # the grid takes its place
-    **dict.fromkeys(("mapping", "apply", "fit"), FOLDS),  # they use all training rows
+    **dict.fromkeys(("mapping", "apply", "fit", "update", "drop"), FOLDS),  # they use all training rows
+    "check": {"as_of"},  # it checks encode
+    "suggest": {"as_of"},  # it only goes into the spec
     "dbt": set(),
 }
-REFUSES = {"tune": {"holdout"}}
+REFUSES = {"tune": {"holdout"}, "suggest": {"features", "holdout"}}
 
 PLAIN = {"target": "y", "features": [{"columns": "c"}]}
 KEYED = PLAIN | {"key": "id"}
@@ -60,6 +64,7 @@ CHANGES = {
     "bins": (KEYED, [2]),
     "name": (KEYED, "other"),
 }
+CASES = [(name, False) for name in TOP_LEVEL] + [(name, True) for name in OF_A_FEATURE]
 
 
 def rows(seed):
@@ -103,6 +108,15 @@ def from_store(encoder, connection):
     return store.apply("new").run(connection)
 
 
+def changed_store(encoder, connection, drop):
+    store = encoder.store("sums")
+    store.fit("train").run(connection)
+    store.update("new", batch="late").run(connection)
+    if drop:
+        store.drop("fit").run(connection)
+    return store.apply("new").run(connection)
+
+
 PYTHON = {
     "encode": lambda e: table(e.encode(TRAIN).run()),
     "mapping": lambda e: table(e.mapping(TRAIN).run()),
@@ -110,7 +124,10 @@ PYTHON = {
     "apply on a connection": lambda e: on_duckdb(e.apply("new", train="train").run),
     "tune": lambda e: table(e.tune(TRAIN, [1]).run()),
     "fit": lambda e: table(e.fit(TRAIN).apply(NEW)),
-    "fit and update": lambda e: table(e.fit(TRAIN).update(NEW).mapping()),
+    "update": lambda e: table(e.fit(TRAIN).update(NEW).mapping()),
+    "drop": lambda e: table(e.fit(TRAIN, "first").update(NEW).drop("first").mapping()),
+    "update a store": lambda e: on_duckdb(lambda connection: changed_store(e, connection, drop=False)),
+    "drop from a store": lambda e: on_duckdb(lambda connection: changed_store(e, connection, drop=True)),
     "fit a store": lambda e: on_duckdb(lambda connection: from_store(e, connection)),
 }
 COMMAND_LINES = {
@@ -150,9 +167,8 @@ def command_line(lines, settings):
     return uncommented(result.stdout + "".join(path.read_text() for path in sorted(Path().glob("models/*.sql"))))
 
 
-def assert_none_is_ignored(command, run):
-    cases = [(name, False) for name in TOP_LEVEL] + [(name, True) for name in OF_A_FEATURE]
-    starts = {repr(start): start for start, _ in CHANGES.values()}
+def assert_none_is_ignored(command, run, cases=CASES):
+    starts = {repr(CHANGES[name][0]): CHANGES[name][0] for name, _ in cases}
     before = {key: run(start) for key, start in starts.items()}
     ignored, refused = set(), {}
     for name, in_feature in cases:
@@ -179,3 +195,66 @@ def test_the_command_line(route, tmp_path, monkeypatch):
     pq.write_table(TRAIN, "train.parquet")
     pq.write_table(NEW, "new.parquet")
     assert_none_is_ignored(route.split()[0], lambda settings: command_line(COMMAND_LINES[route], settings))
+
+
+def test_check(tmp_path, monkeypatch):
+    """Its report is the same whenever it passes, so this looks at the values that it holds the engine to."""
+    monkeypatch.chdir(tmp_path)
+    pq.write_table(TRAIN, "train.parquet")
+    seen, encode = [], reference.encode
+    monkeypatch.setattr(reference, "encode", lambda spec, data: seen.append(encode(spec, data)) or seen[-1])
+
+    def wanted(settings):
+        seen.clear()
+        command_line(["check train.parquet {}"], settings)
+        return table(pa.table(seen[0]))
+
+    assert_none_is_ignored("check", wanted)
+
+
+@pytest.mark.parametrize("command", ["update", "drop"])
+def test_a_change_of_a_model_takes_no_setting(command):
+    names = {option.name for option in cli.commands[command].params}
+    assert not names & {"spec", *SETTINGS}
+
+
+@pytest.mark.parametrize("change", ["sql update new --batch late", "sql drop --batch fit"])
+def test_a_change_of_a_store_under_other_settings(change, tmp_path, monkeypatch):
+    """It is refused, or the settings are those that the sums leave free and it leaves what the right ones do."""
+    monkeypatch.chdir(tmp_path)
+
+    def sums(fitted, settings):
+        def run(connection):
+            store = sqlte.Encoder(**fitted).store("s")
+            store.fit("train").run(connection)
+            store.update("new", batch="other").run(connection)
+            result = CliRunner().invoke(cli, [*change.split(), "--model=s", *flags(settings)])
+            assert result.exit_code == 0, result.stderr
+            connection.execute(result.stdout)
+            return connection.table(store.tables[0]).to_arrow_table()
+
+        return on_duckdb(run)
+
+    taken = set()
+    for name, in_feature in CASES:
+        start = CHANGES[name][0]
+        with suppress(duckdb.Error):
+            assert sums(start, changed(name, in_feature)) == sums(start, start), name
+            taken.add(name)
+    assert taken == FOLDS | {"smoothing", "prior", "window", "half_life", "as_of"}
+
+
+def test_suggest():
+    """What it finds, and the settings of the spec that it writes, are judged apart."""
+    rng = random.Random(3)
+    data = pa.concat_tables(map(rows, range(3))).to_pydict() | {"id": list(range(240))}
+    data |= {name: [int(rng.random() < c / 4) for c in data["c"]] for name in "yz"}
+    data["g"] = [min(2, (c + rng.randrange(3)) // 2) for c in data["c"]]
+
+    def found(settings):
+        given = {name: value for name, value in settings.items() if name != "features" or value != PLAIN["features"]}
+        suggestion = sqlte.suggest(pa.table(data), columns=["c"], max_features=1, **given)
+        assert all(name in suggestion.to_yaml() for name in given if name not in ("window", "half_life"))
+        return round(suggestion.ranking.chosen[0].gain, 9), suggestion.spec.labels
+
+    assert_none_is_ignored("suggest", found, [(name, False) for name in TOP_LEVEL])
