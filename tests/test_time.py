@@ -3,6 +3,7 @@
 import random
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 
 import duckdb
 import numpy as np
@@ -81,6 +82,71 @@ def test_a_long_history_with_late_labels_gaps_and_ties(encoded, step):
 def test_narrow_integer_times_do_not_overflow(encoded):
     data = {"c": ["a"] * 3, "y": [1, 0, 0], "t": pa.array([1, 50, 120], pa.int8())}
     assert_close(encoded(IN_TIME | {"delay": 30, "window": 100}, data), {"c_te": [None, 1, 0.5]})
+
+
+def in_units(unit, delay, window, start=0, size=150):
+    """Settings and rows whose times are counted in 1 / unit, and their values, found in whole numbers."""
+    rng = random.Random(3)
+    data = {"c": rng.choices("ab", k=size), "y": [rng.random() for _ in range(size)], "t": range(start, start + size)}
+    settings = IN_TIME | {"features": [{"columns": "c", "name": "f"}], "delay": delay, "window": window}
+    scaled = settings | {"delay": delay / unit, "window": window and window / unit}
+    return scaled, data | {"t": [t / unit for t in data["t"]]}, sample.expected(settings, data)
+
+
+FRACTIONS = [(10, 1, None), (10, 2, 7), (10, 0, 3), (100, 100, None), (10, 10, 20), (3, 3, 6), (10, 0, 10)]
+
+
+@pytest.mark.parametrize("start", [-20, 17 * 10**9])
+@pytest.mark.parametrize("case", FRACTIONS)
+def test_rounding_puts_no_label_on_the_wrong_side(encoded, request, case, start):
+    settings, data, wanted = in_units(*case, start)
+    assert_close(sample.expected(settings, data), wanted)
+    if "in memory" not in request.node.name:
+        settings["time"] = {"expr": "CAST(t AS DOUBLE)"}
+    assert_close(encoded(settings, data), wanted)
+
+
+@pytest.mark.parametrize("kind", ["double", "real", "cents"])
+def test_fractional_times_on_each_engine(engine, kind):
+    if (engine.name, kind) == ("bigquery", "cents"):
+        pytest.skip("the evaluator gives a decimal as bytes")
+    for case in ((10, 1, 7), (10, 10, 20)):
+        settings, data, wanted = in_units(*case, size=60)
+        times = [Decimal(str(t)) for t in data["t"]] if kind == "cents" else data["t"]
+        table = engine.load({"c": ("text", data["c"]), "y": ("double", data["y"]), "t": (kind, times)})
+        query = sqlte.Encoder(**settings).encode(table)
+        assert_close(engine.database.collected(query.run(**engine.on)).sort_by("t"), wanted)
+        if settings["delay"] == 1 and engine.name != "sqlite":
+            with pytest.raises(sqlte.Error, match="time has fractions"):
+                engine.rows(query.sql(engine.dialect))
+            query = sqlte.Encoder(**settings | {"time": {"expr": "CAST(t AS DOUBLE)"}}).encode(table)
+        assert_close(engine.database.arrow(query.sql(engine.dialect)).sort_by("t"), wanted)
+
+
+def test_a_total_is_not_shown_at_just_the_time_that_its_last_label_is_known():
+    history, row = pa.table({"c": ["a"] * 2, "t": [0.1, 0.7], "y": [0, 1]}), pa.table({"c": ["a"], "t": [0.8]})
+    settings, connection = IN_TIME | {"delay": 0.1}, duckdb.connect().register("history", history).register("r", row)
+    encoder = sqlte.Encoder(**settings)
+    assert_close(encoder.apply(row, history).run(), {"c_te": [0]})
+    assert_close(sqlte.Encoder(**settings, as_of=0.8).mapping(history).run(), {"n": [1]})
+    store = encoder.store("s")
+    store.fit("history").run(connection)
+    for model in (encoder.fit(history), store.load(connection)):
+        with pytest.raises(sqlte.Error, match="would see its future"):
+            model.apply(row)
+    with pytest.raises(sqlte.Error, match="would see its future"):
+        store.apply("r").run(connection)
+
+
+def test_a_time_may_be_a_sum_of_casts(encoded):
+    time = {"expr": "CAST(ABS(t) AS DOUBLE) + CAST(t AS DOUBLE)"}
+    assert_close(encoded(IN_TIME | {"time": time, "delay": 2}, HISTORY), {"c_te": [None, None, 1]})
+
+
+def test_a_step_must_be_exact():
+    with pytest.raises(sqlte.Error, match=r"step: a double cannot hold the multiples of 0\.1"):
+        sqlte.Encoder(**IN_TIME, step=0.1).encode(HISTORY).run()
+    assert_close(sqlte.Encoder(**IN_TIME, step=0.25).encode(HISTORY).run(), {"c_te": [None, 1, 0.5]})
 
 
 def test_lists_name_their_outputs():

@@ -49,7 +49,16 @@ def times(spec: Spec, data: Data) -> tuple[list[Any], list[Any]]:
     asked = [instant(value) for value in data[spec.time.name]]
     told = [instant(value) for value in data[spec.known_at.name]] if spec.known_at else asked
     delay = spec.delay.amount if spec.delay else 0
-    known = [None if None in pair else max(pair) + delay for pair in zip(asked, told, strict=True)]
+    added = [delay, *(feature.window.amount for feature in spec.features if feature.window and not spec.step)]
+    fractional, longest = any(amount % 1 for amount in added), max(added)
+
+    def delayed(time: Any) -> Any:
+        """A sum with a fraction is put later than any rounding could put an equal time."""
+        if longest and (fractional or time % 1):
+            return time + delay + 5e-16 * (abs(time) + longest)
+        return time + delay
+
+    known = [None if None in pair else delayed(max(pair)) for pair in zip(asked, told, strict=True)]
     return [stepped(spec, time) for time in asked], [stepped(spec, time) for time in known]
 
 

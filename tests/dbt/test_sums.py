@@ -157,6 +157,28 @@ def test_one_feature_of_several_where_dbt_sees_no_columns(project):
         assert_close(job.read(model).sort_by("id"), expected(settings))
 
 
+def test_sums_without_their_notes_are_refused(project):
+    if project.engine.name == "spark":
+        pytest.skip("its guards are run above")
+    settings = {"target": "y", "features": ["c", "g"]}
+    job, other = Job(project, "bare", settings), settings | {"target": "w"}
+    job.run()
+    query = "{'query': 'SELECT * FROM ' ~ ref('bare_sums') ~ ' WHERE sqlte_count > 0'}"
+    view = "SELECT sqlte_batch, c, sqlte_count, sqlte_n, sqlte_s FROM {{ ref('bare_sums') }} WHERE c IS NOT NULL"
+    models = {
+        "view": "{{ config(materialized='view') }}" + view,
+        "viewed": call("target_mapping", "sums=ref('bare_view')", **other | {"features": ["c"]}),
+        "one": call("target_mapping", f"sums={query}", **settings | {"features": ["c"]}),
+        "listed": call("target_apply", job.new, f"sums=[{query}, {query}]", **other),
+        "both": call("target_apply", job.new, f"sums={query}", **other),
+    }
+    for model, sql in models.items():
+        project.write(f"models/bare_{model}.sql", sql)
+    results = project.invoke("run", "--select", *(f"bare_{model}" for model in models)).result.results
+    refused = {result.node.name for result in results if "has no notes of its settings" in result.message}
+    assert refused == {"bare_viewed", "bare_one", "bare_listed", "bare_both"}
+
+
 def test_since_sorts_names_as_it_sorts_values(project):
     if project.engine.name == "spark":
         pytest.skip("its guards are run above")

@@ -29,6 +29,15 @@
 {% endmacro %}
 
 
+{% macro is_view(relation) %}
+  {% if not execute or relation.render is not defined or relation.is_cte %}
+    {{ return(false) }}
+  {% endif %}
+  {% set found = adapter.get_relation(relation.database, relation.schema, relation.identifier) %}
+  {{ return(found is not none and found.is_view) }}
+{% endmacro %}
+
+
 {#- One table that holds the sums of all these groups. -#}
 {% macro combined_table(p, groups, relation) %}
   {% set sql = sqlte.relation_sql(p.d, relation) %}
@@ -56,9 +65,22 @@
   {% for relation in relations %}
     {% set columns = sqlte.columns_in(relation) %}
     {% set place = {'relation': sqlte.relation_sql(p.d, relation), 'title': sqlte.sums_title(relation)} %}
-    {% do places.append(dict(place, combined='sqlte_feature' in columns, assumed=not columns)) %}
+    {% do places.append(dict(place, combined='sqlte_feature' in columns, assumed=not columns, view=sqlte.is_view(relation))) %}
   {% endfor %}
   {{ return(sqlte.store_tables(p, places)) }}
+{% endmacro %}
+
+
+{#- Sums without notes pass for format 1, which has no settings to check. Only a table of one feature may be that:
+    a query or a view may have left the notes out. -#}
+{% macro notes_checks(p, tables) %}
+  {% set checks = [] %}
+  {% for table in tables if table.combined or table.get('assumed') or table.get('view') %}
+    {% set problem = table.title ~ ' has no notes of its settings' %}
+    {% set fix = 'keep the rows whose sqlte_count is 0, or give the ref() of the model itself' %}
+    {% do checks.append(sqlte.check(sqlte.without_settings(p, table), 'sums', problem, fix)) %}
+  {% endfor %}
+  {{ return(checks) }}
 {% endmacro %}
 
 
@@ -84,8 +106,8 @@
   {% for table in tables if table.groups[0].features[0].window and not p.step %}
     {% do reading.checks.append(sqlte.unrecorded_check(p, table, 'window')) %}
   {% endfor %}
-  {% do reading.checks.extend(sqlte.assumed_checks(p, tables)) %}
-  {{ return(dict(p, tables=reading.tables, guards=sqlte.check_guards(p, reading.checks))) }}
+  {% set checks = sqlte.notes_checks(p, tables) + reading.checks + sqlte.assumed_checks(p, tables) %}
+  {{ return(dict(p, tables=reading.tables, guards=sqlte.check_guards(p, checks))) }}
 {% endmacro %}
 
 

@@ -4,7 +4,7 @@
 
 {#- `at_once`: every label arrives at its own row's time, so the rows are the events. -#}
 {% macro time_holdout(p) %}
-  {% set at_once = p.held_out and not p.known_at and not (p.delay and p.delay.amount) %}
+  {% set at_once = p.held_out and not p.known_at and not (p.delay and p.delay.amount) and not sqlte.may_round(p) %}
   {% set about = 'each from the labels known before its ' ~ p.names.time %}
   {{ return({
     'slots': ['sqlte_time'],

@@ -80,12 +80,16 @@
 {% endmacro %}
 
 
+{#- A query that has a row if the table records no settings. -#}
+{% macro without_settings(p, table) -%}
+  SELECT '' AS found FROM (SELECT {{ p.d.count }}(*) AS notes {{ sqlte.from_notes(table.relation, 'set ') }}) AS c WHERE c.notes = 0
+{%- endmacro %}
+
+
 {#- For a setting that the table cannot have had, unless it records it. -#}
 {% macro unrecorded_check(p, table, name) %}
-  {% set found -%}
-  SELECT '' AS found FROM (SELECT {{ p.d.count }}(*) AS notes {{ sqlte.from_notes(table.relation, 'set ') }}) AS c WHERE c.notes = 0
-  {%- endset %}
-  {{ return(sqlte.check(found, name, table.title ~ ' was made without ' ~ name, 'remove it, or make new sums')) }}
+  {% set problem = table.title ~ ' was made without ' ~ name %}
+  {{ return(sqlte.check(sqlte.without_settings(p, table), name, problem, 'remove it, or make new sums')) }}
 {% endmacro %}
 
 
@@ -137,12 +141,16 @@
 {% endmacro %}
 
 
+{#- A table with no notes at all is refused as such (dbt/sums.sql). -#}
 {% macro group_check(p, table, group) %}
   {% set note = sqlte.string_literal(p.d, 'sqlte: feature ' ~ sqlte.group_label(group)) %}
   {% set found -%}
   SELECT '' AS found
-  FROM (SELECT {{ p.d.count }}(*) AS notes {{ sqlte.from_notes(table.relation, 'feature ') }} AND m.sqlte_batch = {{ note }}) AS c
-  WHERE c.notes = 0
+  FROM (
+    SELECT MAX(CASE WHEN m.sqlte_batch = {{ note }} THEN 1 ELSE 0 END) AS noted
+    {{ sqlte.from_notes(table.relation, '') }}
+  ) AS c
+  WHERE c.noted = 0
   {%- endset %}
   {{ return(sqlte.check(found, group.name, table.title ~ ' has no sums for its columns and bins', 'add the feature there')) }}
 {% endmacro %}
@@ -191,7 +199,7 @@
 {% macro newest_check(p, tables) %}
   {% set found -%}
   SELECT '' AS found
-  FROM (SELECT MIN({{ p.d.timeline.format(p.scored_time) }}) AS oldest FROM {{ p.scored }} AS t) AS s
+  FROM (SELECT MIN({{ sqlte.on_timeline(p, p.scored_time) }}) AS oldest FROM {{ p.scored }} AS t) AS s
   CROSS JOIN (
     {%- for table in tables %}
     {{ 'UNION ALL ' if not loop.first else '' }}SELECT MAX(m.sqlte_s{{ sqlte.class_suffixes(p)[0] }}) AS newest {{ sqlte.from_marks(p, table) }}

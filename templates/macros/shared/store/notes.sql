@@ -130,13 +130,13 @@
     {{ return(selects | join('\n  UNION ALL\n  ')) }}
   {% endif %}
   {% set as_of = sqlte.as_of_sql(p) if p.as_of else none %}
-  {% set newest = d.timeline.format(p.time) %}
+  {% set newest = sqlte.on_timeline(p, p.time) %}
   {% if p.known_at %}
-    {% set known_at = d.timeline.format(p.known_at) %}
+    {% set known_at = sqlte.on_timeline(p, p.known_at) %}
     {% set newest = 'CASE WHEN ' ~ known_at ~ ' > ' ~ newest ~ ' THEN ' ~ known_at ~ ' ELSE ' ~ newest ~ ' END' %}
   {% endif %}
   {% set sql -%}
-  SELECT b.sqlte_batch, MAX(b.newest)
+  SELECT b.sqlte_batch, MAX(b.newest{{ sqlte.slack(p, 'b.newest') }})
   FROM (
     {%- for select in selects %}
     {{ select }}
