@@ -50,7 +50,8 @@ def read_by(dialect: Dialect, sql: str) -> tuple[set[Name], set[Name]]:
     """The tables and the functions that a query or a view names. Of SQL that only its engine can read, every word."""
     query = _query(dialect, sql)
     if query is None:
-        words = {("".join(match),) for match in _WORD.findall(sql)} | {(word,) for word in re.findall(r"\w+", sql)}
+        words: set[Name] = {("".join(match),) for match in _WORD.findall(sql)}
+        words |= {(word,) for word in re.findall(r"\w+", sql)}
         return words, words
     tables: set[Name] = set()
     for table in query.find_all(exp.Table):

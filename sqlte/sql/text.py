@@ -8,7 +8,6 @@ from typing import Any
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
-from sqlglot.tokens import Token
 
 from sqlte import passwords
 from sqlte.errors import Error, first_line, shown
@@ -79,7 +78,7 @@ def without_end(dialect: Dialect, sql: str) -> str:
     return sql
 
 
-def _tokens(dialect: Dialect, sql: str) -> list[Token]:
+def _tokens(dialect: Dialect, sql: str) -> list[Any]:
     try:
         return sqlglot.tokenize(sql, read=dialect.name)
     except SqlglotError as error:

@@ -74,12 +74,12 @@
   {% if sqlte.has_fraction(added) %}
     {{ return('\n        + ' ~ slack) }}
   {% endif %}
-  {{ return('\n        + CASE WHEN ' ~ sqlte.is_fractional(time) ~ '\n        THEN ' ~ slack ~ ' ELSE 0 END') }}
+  {{ return('\n        + CASE WHEN ' ~ sqlte.is_fractional(time) ~ ' THEN ' ~ slack ~ ' ELSE 0 END') }}
 {% endmacro %}
 
 
 {% macro is_fractional(number) %}
-  {{ return(number ~ ' > FLOOR(' ~ number ~ ')') }}
+  {{ return(number ~ '\n      > FLOOR(' ~ number ~ ')') }}
 {% endmacro %}
 
 
