@@ -12,7 +12,7 @@ from sqlte.errors import Error, first_line, shown
 from sqlte.spec import Column
 from sqlte.sql.dialects import DIALECTS
 from sqlte.sql.sampling import is_sampled
-from sqlte.sql.translation import RULES, kinds
+from sqlte.sql.translation import RULES, kinds, rewrites
 from sqlte.sql.translation.forms import FORMS
 from sqlte.sql.translation.writer import Writer, verbatim, with_bits
 
@@ -76,7 +76,12 @@ def names_in(column: Column) -> list[str]:
     """The input columns that a column setting reads."""
     if not column.expr:
         return [column.name]
-    return [node.name for node in _own_nodes(_parsed(column.expr, column.place)) if isinstance(node, exp.Column)]
+    return [node.name for node in columns_in(column)]
+
+
+def columns_in(column: Column) -> list[exp.Column]:
+    """Each mention of an input column, in the order in which `expression` spells them. They must not be changed."""
+    return [node for node in _own_nodes(_parsed(column.expr, column.place)) if isinstance(node, exp.Column)]
 
 
 def reads(column: Column) -> set[str]:
@@ -146,7 +151,9 @@ def expression(
     if not traits.condition_values:
         tree = with_bits(tree, as_condition=column.place == "train_where")
     try:
-        sql = Writer(dialect, RULES if forms else {}).sql(tree)
+        writer = Writer(dialect, RULES if forms else {})
+        rewrites.applied(writer, tree, is_target=column.place == "target")
+        sql = writer.sql(tree)
     except (SqlglotError, RecursionError) as error:
         problem = f"{shown(column.expr)} has no {dialect} form: {first_line(error)}"
         raise Error(f"{problem}; or compute it in the input, with {{query: ...}}", column.place) from None

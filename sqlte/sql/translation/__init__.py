@@ -1,7 +1,7 @@
 """An expression in DuckDB's SQL, written in another dialect with the same meaning.
 
 `forms` holds how the dialects differ. `numbers`, `strings` and `times` hold the rules that choose among those forms,
-and `writer` applies them. What no rule covers is left to sqlglot.
+and `writer` applies them, after `rewrites`. What no rule covers is left to sqlglot.
 """
 
 from sqlte.sql.translation import numbers, strings, times

@@ -14,11 +14,20 @@ A form that is missing or empty is refused. These are optional, and say that an 
     spreads_null        least and greatest are NULL if any argument is
     trims_words         trim takes its second argument whole
     subtracts_times     times can be subtracted, and intervals compared, as in DuckDB
+    null_if_undefined   x / 0, ln(0) and the like may give NULL, where DuckDB gives an infinity, NaN or an error
+    minus_infinity      what the logarithm of 0 must then give
+    unordered_nan       NaN is neither above, below nor equal to anything
+    floor, ceil, sign   where the engine's own does otherwise with NaN
+    is_float            whether a value of any type is a float
+    is_time             the same for a time, where + and - would work on its digits
+    beyond_lower        whether text has a letter that LOWER skips; `beyond_upper` likewise
 """
 
 YES = "yes"
 
 _COMMON = {
+    # {0}, or where {1} holds an error that quotes {2}. No planner can raise it in advance.
+    "checked": "CASE WHEN CAST(CASE WHEN {1} THEN {2} ELSE '1' END AS INTEGER) = 1 THEN {0} END",
     "decimal": "CAST({0} AS DECIMAL({1}, {2}))",
     "only_integer": "{0}",  # an operand of //, which must fail unless `quotient` divides its type as DuckDB does
     "quotient": "({0} / {1})",
@@ -57,6 +66,8 @@ _COMMON = {
     "start_of": "DATE_TRUNC('{1}', CAST({0} AS TIMESTAMP))",  # the same
 }
 _ESCAPED_LIKE = {"like": "({0} LIKE {1} ESCAPE '!')", "pattern": "% _ %_! !{0}"}
+_LOWER_BY_LETTER = "LOWER(REPLACE(REPLACE({0}, 'İ', 'i'), 'Σ', 'σ'))"  # or İ keeps its dot, and Σ has a final form
+_UPPER_BY_LETTER = "UPPER(REPLACE({0}, 'ß', 'ẞ'))"  # or it stays, or becomes SS
 _STANDARD_TRIM = {
     "trim": "TRIM(BOTH {1} FROM {0})",
     "ltrim": "TRIM(LEADING {1} FROM {0})",
@@ -70,9 +81,12 @@ def _without(forms: dict[str, str], *names: str) -> dict[str, str]:
 
 _POSTGRES = _without(_COMMON, "log2") | {
     "log10": "LOG({0})",
-    "round": "(TRUNC(2.0 * {0}) - TRUNC(1.0 * {0}))",  # ROUND takes a double's half to even
+    "round": "CASE WHEN {0} - {0} = 0 THEN TRUNC(2.0 * {0}) - TRUNC(1.0 * {0}) ELSE {0} END",  # ROUND goes half to even
     "fraction_remainder": "({0} - {1} * CAST(TRUNC({0} / {1} * 1.0) AS BIGINT))",  # doubles have no %
+    "sign": "CASE WHEN CAST({0} AS TEXT) = 'NaN' THEN 0 ELSE SIGN({0}) END",
+    "is_float": "PG_TYPEOF(COALESCE({0}, NULL)) IN ('float4', 'float8')",
     "ordered": '({0} COLLATE "C")',
+    "upper": _UPPER_BY_LETTER.replace("REPLACE", "TRANSLATE"),  # which takes any collation
     "left": "LEFT({0}, CAST({1} AS INTEGER))",
     "right": "RIGHT({0}, CAST({1} AS INTEGER))",
     "regexp_matches": "({0} ~ {1})",
@@ -92,6 +106,10 @@ _MYSQL = {
     **_COMMON,
     **_STANDARD_TRIM,
     **_ESCAPED_LIKE,
+    "checked": "IF(~0 + LENGTH(IF({1}, {2}, '')), {0}, NULL)",  # an overflow quotes its expression
+    "null_if_undefined": YES,
+    "is_float": "CONCAT(COALESCE(NULLIF({0}, {0}), 0.10)) = '0.1'",  # beside any other type, it keeps its zero
+    "is_time": "{0} LIKE '____-__-__%'",
     "integer_booleans": YES,
     "only_integer": "",
     "quotient": "({0} DIV {1})",
@@ -104,6 +122,7 @@ _MYSQL = {
     "join": "CONCAT({0}, {1})",
     "length": "CHAR_LENGTH({0})",
     "trims_words": YES,
+    "upper": _UPPER_BY_LETTER.format("CONVERT({0} USING utf8mb4)"),
     "position": "INSTR({0}, {1})",
     "split_part": "SUBSTRING_INDEX(SUBSTRING_INDEX(CONCAT({0}, REPEAT({1}, {2})), {1}, {2}), {1}, -1)",
     "regexp_matches": "({0} REGEXP {1})",
@@ -124,8 +143,21 @@ _SQLITE_ZONE = "LTRIM(SUBSTR({0}, 20), '.0123456789')"
 _SQLITE_CLOCK = f"(SUBSTR({{0}}, 1, 19) || {_SQLITE_ZONE})"
 _SQLITE_FRACTION = f"REPLACE(SUBSTR({{0}}, 20), {_SQLITE_ZONE}, '')"
 _SQLITE_PARTS = {"year": "Y", "month": "m", "day": "d", "dayofyear": "j", "hour": "H", "minute": "M", "second": "S"}
+# Ranges that hold all the other letters with a case, and few letters that are already in the wanted one.
+_CAPITALS = "\u00c0-\u00d6\u00d8-\u00de\u0100-\u024e\u0370-\u03ab\u03cf-\u042f\u0460-\u0556"
+_SMALL_LETTERS = "\u00b5\u00df-\u00f6\u00f8-\u029e\u0345-\u037d\u03ac-\u03fb\u0430-\u0586"
+_RARER_LETTERS = "\u10a0-\u10ff\u13a0-\u13fd\u1c80-\u1ffc\u2126-\u2184\u24b6-\u24e9\u2c00-\u2d2d\ua640-\uabbf"
+_RARER_LETTERS += "\uff21-\uff5a\U00010400-\U0001e943"
 _SQLITE = {
     **_without(_COMMON, "split_part", "regexp_replace_all", "md5", "reverse", "lpad", "rpad"),
+    "checked": "CASE WHEN JSON_TYPE('0', CASE WHEN {1} THEN {2} ELSE '$' END) NOTNULL THEN {0} END",  # a bad path
+    "null_if_undefined": YES,
+    "minus_infinity": "-9e999",
+    "is_float": "TYPEOF({0}) = 'real'",
+    "is_time": "{0} GLOB '[0-9][0-9][0-9][0-9]-*' AND JULIANDAY({0}) NOTNULL",
+    # An extension may have replaced the two functions.
+    "beyond_lower": f"LOWER('É') = 'É' AND {{0}} GLOB '*[{_CAPITALS}{_RARER_LETTERS}]*'",
+    "beyond_upper": f"UPPER('é') = 'é' AND {{0}} GLOB '*[{_SMALL_LETTERS}{_RARER_LETTERS}]*'",
     "decimal": "CAST({0} AS REAL)",
     "float_literals": YES,
     "integer_booleans": YES,
@@ -162,20 +194,26 @@ _SQLITE = {
     "add_seconds": f"(DATETIME({_SQLITE_CLOCK}, {{1}} || ' seconds') || {_SQLITE_FRACTION})",
 }
 
+_SIGN = "CASE WHEN {0} <> {0} THEN 0 ELSE SIGN({0}) END"
+
 _CLICKHOUSE = _COMMON | {
+    "checked": "if(throwIf(ifNull({1}, 0), {2}), NULL, {0})",
+    "unordered_nan": YES,
+    "sign": _SIGN,
+    "is_float": "match(toTypeName({0}), 'Float|Decimal.*, [1-9]')",  # a decimal's text loses its last zeros
     "float_literals": YES,
     "lists_skip_null": YES,
     "decimal": "CAST(CAST({0} AS Nullable(String)) AS Nullable(Decimal({1}, {2})))",  # a double would be cut off
     "nearest_integer": "CAST(if(toTypeName({0}) LIKE '%String%', {0}, round({0})) AS Nullable(Int64))",
     "only_integer": "bitShiftLeft({0}, 0)",
     "quotient": "intDiv({0}, {1})",
-    "round": "(trunc(2 * {0}) - trunc({0}))",  # round takes a double's half to even
+    "round": "if({0} - {0} = 0, trunc(2 * {0}) - trunc({0}), {0})",  # round takes a double's half to even
     "length": "lengthUTF8({0})",
     "reverse": "reverseUTF8({0})",
     "lpad": "leftPadUTF8({0}, {1}, {2})",
     "rpad": "rightPadUTF8({0}, {1}, {2})",
-    "lower": "lowerUTF8({0})",
-    "upper": "upperUTF8({0})",
+    "lower": _LOWER_BY_LETTER.replace("LOWER", "lowerUTF8"),
+    "upper": _UPPER_BY_LETTER.replace("UPPER", "upperUTF8"),
     "left": "leftUTF8({0}, {1})",
     "right": "substringUTF8({0}, greatest(lengthUTF8({0}) - {1}, 0) + 1, {1})",
     "rest": "substringUTF8({0}, {1})",
@@ -204,11 +242,21 @@ _CLICKHOUSE = _COMMON | {
 _SPARK = {
     **_COMMON,
     **_STANDARD_TRIM,
+    "checked": "IF({1}, RAISE_ERROR({2}), {0})",
+    "null_if_undefined": YES,
+    "minus_infinity": "CAST('-Infinity' AS DOUBLE)",
+    # Its own give an integer, and so 0 for NaN.
+    "floor": "IF(ABS(CAST({0} AS DOUBLE)) < 1e18, FLOOR({0}), {0})",
+    "ceil": "IF(ABS(CAST({0} AS DOUBLE)) < 1e18, CEIL({0}), {0})",
+    "sign": "IF(ISNAN({0}), 0, SIGN({0}))",
+    "is_float": "TYPEOF({0}) IN ('float', 'double')",
     "nearest_integer": "CASE WHEN TYPEOF({0}) IN ('float', 'double') THEN CAST(RINT(CAST({0} AS DOUBLE)) AS BIGINT)"
     " WHEN TYPEOF({0}) LIKE 'decimal%' THEN CAST(CAST({0} AS DECIMAL(38, 0)) AS BIGINT) ELSE CAST({0} AS BIGINT) END",
     "only_integer": "({0} | 0)",
     "quotient": "({0} DIV {1})",
-    "trunc": "({0} - {0} % 1)",
+    "trunc": "IF({0} - {0} = 0, {0} - {0} % 1, {0})",
+    "lower": _LOWER_BY_LETTER,
+    "upper": _UPPER_BY_LETTER,
     "position": "INSTR({0}, {1})",
     "regexp_matches": "({0} RLIKE {1})",
     "regexp_extract": "REGEXP_EXTRACT({0}, {1}, {2})",
@@ -229,11 +277,16 @@ _TRINO = {
     **_COMMON,
     **_STANDARD_TRIM,
     **_ESCAPED_LIKE,
+    "checked": "IF({1}, FAIL({2}), {0})",
+    "unordered_nan": YES,
+    "sign": _SIGN,
+    "is_float": "TYPEOF({0}) IN ('real', 'double')",
     "nearest_integer": "IF(TYPEOF({0}) IN ('real', 'double') AND ABS(CAST({0} AS DOUBLE) % 1) = 0.5,"
     " 2 * CAST(CAST({0} AS DOUBLE) / 2 AS BIGINT), CAST({0} AS BIGINT))",
     "only_integer": "BITWISE_OR({0}, 0)",
     "trunc": "TRUNCATE({0})",
     "spreads_null": YES,
+    "upper": _UPPER_BY_LETTER,
     "left": "SUBSTR({0}, 1, {1})",
     "right": "REVERSE(SUBSTR(REVERSE({0}), 1, {1}))",
     "split_part": "COALESCE(SPLIT_PART({0}, {1}, {2}), SUBSTR({0}, 1, 0))",
@@ -255,11 +308,17 @@ _TRINO = {
 _BIGQUERY_NUMBER = "SAFE_CAST(CAST({0} AS STRING) AS FLOAT64)"  # of any type
 _BIGQUERY = _without(_COMMON, "log2") | {
     "float_literals": YES,
+    "checked": "IF({1}, ERROR({2}), {0})",
+    "unordered_nan": YES,
+    "sign": _SIGN,
+    "is_float": "TYPEOF({0}) = 'FLOAT64'",
     "decimal": "CAST({0} AS BIGNUMERIC)",
     "nearest_integer": f"IF(TYPEOF({{0}}) = 'FLOAT64' AND ENDS_WITH(CAST({{0}} AS STRING), '.5'),"
     f" 2 * CAST({_BIGQUERY_NUMBER} / 2 AS INT64), CAST({{0}} AS INT64))",
     "only_integer": "({0} | 0)",
     "quotient": "DIV({0}, {1})",
+    "lower": _LOWER_BY_LETTER,
+    "upper": _UPPER_BY_LETTER,
     "float_remainder": "({0} - {1} * TRUNC({0} / {1}))",
     "spreads_null": YES,
     "split_part": "COALESCE(SPLIT({0}, {1})[SAFE_ORDINAL({2})], LEFT({0}, 0))",
@@ -279,6 +338,7 @@ _BIGQUERY = _without(_COMMON, "log2") | {
 _SNOWFLAKE = {
     **_COMMON,
     **_ESCAPED_LIKE,
+    "is_float": "SYSTEM$TYPEOF({0}) LIKE 'FLOAT%'",
     "nearest_integer": "IFF(SYSTEM$TYPEOF({0}) LIKE 'FLOAT%' AND CAST({0} AS VARCHAR) LIKE '%.5',"
     " 2 * CAST(TRY_TO_DOUBLE(CAST({0} AS VARCHAR)) / 2 AS BIGINT), CAST({0} AS BIGINT))",
     "only_integer": "",
@@ -323,6 +383,9 @@ _REDSHIFT = _without(_COMMON, "log2") | {
 
 _TSQL_WEEKDAY = "((DATEPART(WEEKDAY, {0}) + @@DATEFIRST + 5) % 7)"  # 0 is Monday, whatever the session's language
 _TSQL = _without(_COMMON, "split_part", "regexp_replace_all", "md5", "lpad", "rpad") | {
+    # Style 126 gives every float an exponent, and leaves text as it is.
+    "is_float": "CONVERT(NVARCHAR(MAX), {0}, 126) LIKE '%[0-9]e[+-]%'"
+    " AND CONVERT(NVARCHAR(MAX), {0}, 126) <> CAST({0} AS NVARCHAR(MAX))",
     "nearest_integer": "",
     "log2": "LOG({0}, 2)",
     "round": "ROUND({0}, 0)",

@@ -31,10 +31,10 @@ def is_condition(node: Any) -> bool:
 
 
 def kind_of(node: Any) -> str:
-    if isinstance(node, exp.Paren | exp.Neg | exp.Abs | exp.Round | exp.Nullif):
-        return kind_of(node.this)
     if "kind" in node.meta:
         return str(node.meta["kind"])
+    if isinstance(node, exp.Paren | exp.Neg | exp.Abs | exp.Round | exp.Nullif):
+        return kind_of(node.this)
     if isinstance(node, exp.Literal):
         return "text" if node.is_string else "integer" if node.this.isdigit() else "float"
     if isinstance(node, exp.Cast):

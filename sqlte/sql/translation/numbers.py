@@ -1,5 +1,6 @@
 """Rules for numbers, booleans and NULL."""
 
+from collections.abc import Callable
 from typing import Any
 
 from sqlglot import exp
@@ -19,6 +20,40 @@ def _double(writer: Writer, node: Any) -> str:
     if kind_of(node) == "boolean":
         return writer.filled(writer.dialect.double, _bit(writer, node))
     return writer.filled(writer.dialect.double, node)
+
+
+def may_be_undefined(node: Any) -> bool:
+    """Whether some numbers give it no finite value, where NULL would not do in that value's place."""
+    if isinstance(node, exp.Div | exp.IntDiv | exp.Mod):
+        divisor = node.expression.unnest()
+        is_defined = _is_positive(divisor) or (
+            isinstance(divisor, exp.Nullif) and whole_number(divisor.expression) == 0
+        )
+    elif isinstance(node, exp.Ln | exp.Log | exp.Sqrt):
+        is_defined = all(map(_is_positive, node.iter_expressions()))
+    elif isinstance(node, exp.Pow):
+        is_defined = whole_number(node.expression) is not None
+    else:
+        return False
+    return not is_defined and "may_be_null" not in node.meta
+
+
+def _is_positive(node: Any) -> bool:
+    return isinstance(node, exp.Literal) and not node.is_string and node.to_py() > 0
+
+
+def _defined(rule: Callable[[Writer, Any], str]) -> Rule:
+    """The rule, in SQL that fails where the engine makes NULL of numbers."""
+
+    def checked(writer: Writer, node: Any) -> str:
+        sql = rule(writer, node)
+        if "null_if_undefined" not in writer.forms or not may_be_undefined(node):
+            return sql
+        given = [f"{writer.sql(part)} IS NOT NULL" for part in node.iter_expressions() if not part.is_number]
+        problem = "a quotient, logarithm or root has no finite value; use nullif(x, 0) or CASE"
+        return writer.checked(sql, " AND ".join([f"{sql} IS NULL", *given]), problem)
+
+    return checked
 
 
 def _divide(writer: Writer, node: Any) -> str:
@@ -48,13 +83,20 @@ def _log(writer: Writer, node: Any) -> str:
     base, value = (node.this, node.expression) if node.expression else (exp.Literal.number(10), node.this)
     if (name := f"log{whole_number(base)}") in writer.forms:
         return writer.form(name, _double(writer, value))
-    return writer.rewritten("log10($value) / log10($base)", value=value, base=base)
+    logarithms = [writer.form("log10", _double(writer, each)) for each in (value, base)]
+    return f"({' / '.join(logarithms)})"
 
 
 def _of_double(writer: Writer, node: Any) -> str:
     """Some engines give these the argument's type, or take no decimal."""
     name = {"ln": writer.dialect.ln, "pow": "POWER"}.get(node.key, node.key.upper())
     return f"{name}({', '.join(_double(writer, part) for part in node.iter_expressions())})"
+
+
+def _own_form(writer: Writer, node: Any) -> str | None:
+    if node.key not in writer.forms or kind_of(node.this) == "integer" or len(list(node.iter_expressions())) > 1:
+        return None
+    return writer.form(node.key, node.this)
 
 
 def _round(writer: Writer, node: Any) -> str:
@@ -160,11 +202,12 @@ def _hash(writer: Writer, node: Any) -> str:
 
 
 RULES: dict[str, Rule] = {
-    "div": _divide,
-    "intdiv": _whole_divide,
-    "mod": _remainder,
-    "log": _log,
-    **dict.fromkeys(("ln", "exp", "sqrt", "pow"), _of_double),
+    "div": _defined(_divide),
+    "intdiv": _defined(_whole_divide),
+    "mod": _defined(_remainder),
+    "log": _defined(_log),
+    **dict.fromkeys(("ln", "exp", "sqrt", "pow"), _defined(_of_double)),
+    **dict.fromkeys(("floor", "ceil", "sign"), _own_form),
     "round": _round,
     "trunc": _trunc,
     "cast": _cast,

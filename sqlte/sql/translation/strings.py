@@ -11,6 +11,7 @@ from sqlte.sql.translation.kinds import kind_of, kind_of_type, name_of
 from sqlte.sql.translation.writer import Rule, Writer, built, verbatim, whole_number
 
 _ORDERINGS = ("lt", "lte", "gt", "gte", "between")
+_BECOMING_ASCII = {"lower": {"\u0130": "i", "\u212a": "k"}, "upper": {"\u0131": "I", "\u017f": "S"}}
 
 
 def _literal(node: Any, what: str) -> str:
@@ -26,7 +27,13 @@ def _as_text(writer: Writer, node: Any) -> str:
     if kind == "boolean":
         return writer.rewritten("CASE CAST($x AS INTEGER) WHEN 1 THEN 'true' WHEN 0 THEN 'false' END", x=node)
     is_text = kind == "text" and not isinstance(node.unnest(), exp.Column)  # a column may be an enum or a UUID
-    return writer.sql(node) if is_text else writer.filled(writer.dialect.text, node)
+    sql = writer.sql(node) if is_text else writer.filled(writer.dialect.text, node)
+    if kind or "is_float" not in writer.forms or isinstance(node, exp.Null):
+        return sql
+    while isinstance(node, exp.Paren | exp.Floor | exp.Ceil | exp.Round):  # to DuckDB, a float stays one
+        node = node.this
+    problem = "engines spell a float differently; cast it to an integer"
+    return writer.checked(sql, writer.form("is_float", node), problem)
 
 
 def _cast(writer: Writer, node: Any) -> str | None:
@@ -88,7 +95,7 @@ def _like(writer: Writer, node: Any) -> str:
     like, escape = (node.this, node.expression.name) if isinstance(node, exp.Escape) else (node, "")
     value, pattern = like.this, _literal(like.expression, "a pattern")
     if isinstance(like, exp.ILike):
-        value, pattern = exp.Lower(this=value.copy()), pattern.lower()
+        value, pattern = _cased(writer, "lower", value, pattern.isascii()), pattern.lower()
     any_text, any_character, special, escaped = writer.forms["pattern"].split()
     pieces = []
     for piece in re.findall(f"{re.escape(escape)}.|." if escape else ".", pattern, re.DOTALL):
@@ -98,6 +105,23 @@ def _like(writer: Writer, node: Any) -> str:
             pieces.append(escaped.format(piece[-1]) if piece[-1] in special else piece[-1])
     sql = writer.form("like", value, _exact(writer, exp.Literal.string("".join(pieces))))
     return f"(NOT {sql})" if like.args.get("negate") else sql
+
+
+def _cased(writer: Writer, name: str, text: Any, meets_ascii: bool) -> str:
+    """lower or upper. Where the result only meets ASCII text, the only letters that matter are those that become it."""
+    sql = writer.form(name, text)
+    if f"beyond_{name}" not in writer.forms:
+        return sql
+    if meets_ascii:
+        for letter, changed in _BECOMING_ASCII[name].items():
+            sql = writer.form("replace", sql, exp.Literal.string(letter), exp.Literal.string(changed))
+        return sql
+    problem = f"{name} changes only ASCII letters on this engine; store the text in one case"
+    return writer.checked(sql, writer.form(f"beyond_{name}", text), problem)
+
+
+def _change_case(writer: Writer, node: Any) -> str:
+    return _cased(writer, node.key, node.this, "meets_ascii" in node.meta)
 
 
 def _joined(writer: Writer, parts: list[str]) -> str:
@@ -219,7 +243,8 @@ RULES: dict[str, Rule] = {
     "replace": _replace,
     "splitpart": _split_part,
     **dict.fromkeys(("regexplike", "regexpextract", "regexpreplace"), _regexp),
-    **{name: _form(name) for name in ("length", "lower", "upper", "md5", "reverse")},
+    **dict.fromkeys(("lower", "upper"), _change_case),
+    **{name: _form(name) for name in ("length", "md5", "reverse")},
     "contains": _in_other_words("strpos($s, $part) > 0"),
     "startswith": _in_other_words("left($s, length($part)) = $part"),
     "endswith": _in_other_words("right($s, length($part)) = $part"),

@@ -29,6 +29,7 @@ _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _DIRECTIVES = {"Y": "year", "m": "month", "d": "day", "H": "hour", "M": "minute", "S": "second"}
 _PLAIN_TIME = re.compile(r"\d{4}-\d\d-\d\d( \d\d:[\d:.]+)?")
+_NO_TIMES = (exp.Binary, exp.Neg, exp.Abs, exp.Round, exp.Floor, exp.Ceil, exp.Null)  # or checked in their turn
 _DAY_NAMES = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 _MONTH_NAMES = "January February March April May June July August September October November December"
 
@@ -43,9 +44,18 @@ def _typed(node: Any) -> Any:
     return built("CAST($x AS TIMESTAMP)", x=node) if node.is_string else node
 
 
+def _only_iso(writer: Writer, sql: str, time: Any) -> str:
+    """Where times are kept as text, a number or a date in another order would be read as NULL, or as some other day."""
+    if not writer.dialect.text_times or time.is_string or kind_of(time) in TIMES:
+        return sql
+    is_wrong = f"{writer.form('like', time, exp.Literal.string('*[0-9]*'))} AND NOT ({writer.form('is_time', time)})"
+    return writer.checked(sql, is_wrong, "all times must be ISO text, such as 2024-03-31 18:00:00")
+
+
 def _clock(writer: Writer, node: Any) -> str:
     """A time whose parts can be read."""
-    return writer.form("utc" if kind_of(node) == "zoned timestamp" else "clock", _typed(node))
+    sql = writer.form("utc" if kind_of(node) == "zoned timestamp" else "clock", _typed(node))
+    return _only_iso(writer, sql, node)
 
 
 def _microseconds(writer: Writer, node: Any) -> str:
@@ -101,7 +111,13 @@ def _add(writer: Writer, node: Any) -> str | None:
         return writer.rewritten(template, day=left, n=right)
     if set(kinds) & {*TIMES, "text"} and "subtracts_times" not in writer.forms:
         raise UnsupportedError("it would do arithmetic on the digits of a time; use date_diff or an INTERVAL")
-    return None
+    unseen = [side for side in (left, right) if not kind_of(side) and not isinstance(side, _NO_TIMES)]
+    if "is_time" not in writer.forms or not unseen or "float" in kinds:
+        return None
+    is_wrong = " OR ".join(writer.form("is_time", side) for side in unseen)
+    return writer.checked(
+        writer.plain(node), is_wrong, "times cannot be added or subtracted; use date_diff or INTERVAL"
+    )
 
 
 def _shifted(writer: Writer, time: Any, interval: Any, backwards: bool) -> str:
@@ -112,7 +128,8 @@ def _shifted(writer: Writer, time: Any, interval: Any, backwards: bool) -> str:
     size = (_MONTHS | _SECONDS)[unit] * (-1 if backwards else 1)
     number = int(count.name) if count.is_string else whole_number(count)
     amount = built("CAST(trunc($n) AS BIGINT) * $size", n=count, size=size) if number is None else str(number * size)
-    return writer.form("add_months" if unit in _MONTHS else "add_seconds", _typed(time), amount)
+    sql = writer.form("add_months" if unit in _MONTHS else "add_seconds", _typed(time), amount)
+    return _only_iso(writer, sql, time)
 
 
 def _interval(writer: Writer, node: Any) -> None:
@@ -126,7 +143,7 @@ def _cast(writer: Writer, node: Any) -> str | None:
         return writer.form("date", node.this if node.this.is_string else _clock(writer, node.this))
     if kind == "timestamp":
         zoned = kind_of(node.this) == "zoned timestamp"
-        return writer.form("timestamp", _clock(writer, node.this) if zoned else node.this)
+        return _only_iso(writer, writer.form("timestamp", _clock(writer, node.this) if zoned else node.this), node.this)
     return None
 
 

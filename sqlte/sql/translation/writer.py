@@ -49,6 +49,10 @@ class Writer:
             raise UnsupportedError("it is nested too deeply")
         return sql
 
+    def checked(self, value: str, is_wrong: str, problem: str) -> str:
+        """The value, in SQL that fails on a row where it would not be DuckDB's."""
+        return self.form("checked", value, is_wrong, string_literal(self.dialect.name, f"sqlte: {problem}"))
+
     def rewritten(self, template: str, **parts: Any) -> str:
         """The same value in other words of DuckDB's, which are translated in turn. `$x` stands for the part `x`."""
         return self.sql(built(template, **parts))
