@@ -1,6 +1,7 @@
 """One identity for a category, between the input that trains and the one that is scored."""
 
 import io
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -165,3 +166,54 @@ def test_an_expression_that_does_not_depend_on_the_type_takes_fractions():
     encoder = sqlte.Encoder("y", [{"columns": {"expr": "c > 10"}, "name": "e_te"}], smoothing=2)
     model = encoder.fit(pa.table({"c": [412] * 4 + [7] * 4, "y": Y}))
     assert model.apply(pa.table({"c": [10.4, 10.0]}))["e_te"].to_pylist() == [FIRST, SECOND]
+
+
+def computing(expr, data):
+    return sqlte.Encoder("y", [{"columns": {"expr": expr}, "name": "e_te"}], smoothing=2).fit(data)
+
+
+def paired(c, d):
+    return pa.table({"c": [c[0]] * 4 + [c[1]] * 4, "d": [d[0]] * 4 + [d[1]] * 4, "y": Y})
+
+
+def test_what_was_compared_as_text_is_not_compared_as_numbers():
+    model = computing("c > d", paired(["9", "a"], ["10", "b"]))
+    Path("new.csv").write_text("c,d\n9,10\n10,9\n")
+    assert model.apply("new.csv")["e_te"].to_pylist() == [FIRST, SECOND]
+    assert model.apply(pa.table({"c": [2], "d": [1]}))["e_te"].to_pylist() == [FIRST]
+    for run in (model.apply, model.update):
+        with pytest.raises(sqlte.Error, match=r'"c" is integer in the frame, but was text in training'):
+            run(pa.table({"c": [9], "d": [10], "y": [1]}))
+
+
+@pytest.mark.parametrize(
+    ("trained", "given"),
+    [
+        ([True, False], [1, 0]),
+        ([1, 0], [True, False]),
+        ([date(2024, 1, 1), date(2024, 1, 2)], [datetime(2024, 1, 1), datetime(2024, 1, 2)]),
+        ([datetime(2024, 1, 1), datetime(2024, 1, 2)], [date(2024, 1, 1), date(2024, 1, 2)]),
+        ([datetime(2024, 1, 1), datetime(2024, 1, 2)], ["2024-01-01T01:00:00+01:00", "2024-01-02"]),
+    ],
+)
+def test_booleans_and_times_are_read_as_in_training(trained, given):
+    model = computing("c || d", paired(trained, "xx"))
+    assert model.apply(pa.table({"c": given, "d": ["x", "x"]}))["e_te"].to_pylist() == [FIRST, SECOND]
+
+
+@pytest.mark.parametrize("expr", ["c // 10", "c || d"])
+@pytest.mark.parametrize(("trained", "other"), [([412, 7], [412.0, 7.0]), ([412.0, 7.0], [412, 7])])
+def test_a_model_with_no_record_of_types_is_held_to_its_keys(expr, trained, other):
+    model = computing(expr, paired(trained, "xx"))
+    model.batches = [replace(batch, kinds=None) for batch in model.batches]
+    with pytest.raises(sqlte.Error, match="depends on its columns' types"):
+        model.apply(paired(other, "xx"))
+    model.update(pa.table({"c": [other[0]], "d": ["x"], "y": pa.nulls(1, pa.int64())}))
+    assert model.apply(paired(trained, "xx"))["e_te"].to_pylist() == [FIRST] * 4 + [SECOND] * 4
+
+
+def test_an_empty_column_may_have_any_type():
+    model = computing("concat(c, d)", paired([None, date(2024, 1, 1)], "xx"))
+    assert model.apply(pd.DataFrame({"c": [np.nan], "d": "x"}))["e_te"].tolist() == [FIRST]
+    with pytest.raises(sqlte.Error, match="was date in training"):
+        model.apply(pd.DataFrame({"c": [20240101], "d": "x"}))

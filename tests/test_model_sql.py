@@ -1,7 +1,7 @@
 """A model's SQL: its values can be read off it, and on a column of any type it is right or it fails."""
 
 import re
-from datetime import date
+from datetime import date, datetime
 
 import pyarrow as pa
 import pytest
@@ -9,8 +9,9 @@ import pytest
 import sqlte
 from sqlte.sql.dialects import DIALECTS
 from tests.support import sample
+from tests.support.engine import Engine
 from tests.support.sample import assert_close
-from tests.support.servers import EMBEDDED
+from tests.support.servers import EMBEDDED, started
 
 FIRST, SECOND, PRIOR = 0.625, 0.125, 0.375
 DAYS = [date(2024, 1, 1), date(2024, 1, 2)]
@@ -104,3 +105,56 @@ def test_a_scorecard_can_be_read_off_its_sql(dialect):
         for category, _, woe, *_ in (row.values() for row in model.mapping(feature.name).to_pylist()):
             [written] = re.findall(rf"'{category or 'NULL'}'(?: THEN| AS \w+,|,) (-?[\d.]+e-?\d+)", sql)
             assert float(written) == pytest.approx(woe)
+
+
+def computing(expr, c, d=(0, 0)):
+    keys = {name: pa.array(pair).take([0] * 4 + [1] * 4) for name, pair in {"c": c, "d": d}.items()}
+    encoder = sqlte.Encoder("y", [{"columns": {"expr": expr}, "name": "e_te"}], smoothing=2)
+    return encoder.fit(pa.table(keys | {"y": [1, 1, 1, 0, 0, 0, 0, 0]}))
+
+
+def applied(engine, model, columns):
+    result = model.apply(engine.load(columns), **engine.on)
+    return sorted((result if isinstance(result, pa.Table) else result.toArrow())["e_te"].to_pylist())
+
+
+def test_an_expression_reads_a_table_as_in_training(engine):
+    numbers, texts = ("integer", [9, 9]), ("text", ["10", "8"])
+    assert applied(engine, computing("c // 10", [412, 7]), {"c": ("double", [412.0, None])}) == [PRIOR, FIRST]
+    assert applied(engine, computing("c // 10", [412.0, 7.0]), {"c": ("integer", [412, 7])}) == [SECOND, FIRST]
+    assert applied(engine, computing("c > d", [2, 0], [1, 1]), {"c": texts, "d": ("text", ["9", "7"])}) == [FIRST] * 2
+    as_text = computing("c > d", ["9", "a"], ["10", "b"])
+    assert applied(engine, as_text, {"c": numbers, "d": ("integer", [8, 9])}) == [SECOND, FIRST]
+    with pytest.raises(sqlte.Error, match="depends on its columns' types"):
+        applied(engine, as_text, {"c": numbers, "d": ("integer", [8, 10])})
+    by_day = computing("day(c)", [datetime(2024, 1, 1, 5), datetime(2024, 1, 2)])
+    assert applied(engine, by_day, {"c": ("date", DAYS)}) == [SECOND, FIRST]
+    by_day = computing("day(c)", DAYS)
+    assert applied(engine, by_day, {"c": ("timestamp", [datetime(2024, 1, 1, 5), datetime(2024, 1, 2)])}) == [
+        SECOND,
+        FIRST,
+    ]
+
+
+def test_printed_sql_fails_where_a_type_would_change_an_expression(engine):
+    as_text = computing("c > d", ["9", "a"], ["10", "b"])
+    assert scores(engine, as_text, {"c": ("text", ["9"]), "d": ("text", ["10"])})["e_te"].to_pylist() == [FIRST]
+    joined = computing("c || 'x'", [412, 7])
+    assert scores(engine, joined, {"c": ("integer", [412])})["e_te"].to_pylist() == [FIRST]
+    for model, columns in [
+        (as_text, {"c": ("integer", [9]), "d": ("integer", [10])}),
+        (computing("c > d", [2, 0], [1, 1]), {"c": ("text", ["9"]), "d": ("text", ["10"])}),
+        (computing("c // 10", [412, 7]), {"c": ("double", [412.0])}),
+        (computing("c // 10", [412.0, 7.0]), {"c": ("integer", [412])}),
+        (joined, {"c": ("double", [412.0])}),
+        (computing("c || 'x'", [412.0, 7.0]), {"c": ("integer", [412])}),
+    ]:
+        with pytest.raises(sqlte.Error):
+            scores(engine, model, columns)
+
+
+def test_a_model_of_times_that_sqlite_keeps_as_text_scores_a_frame():
+    with started("sqlite") as connection:
+        table = Engine("sqlite", connection).load({"c": ("date", DAYS), "y": ("integer", [1, 0])})
+        model = sqlte.Encoder("y", [{"expr": "day(c)", "name": "e"}], smoothing=0).fit(table, connection=connection)
+    assert model.apply(pa.table({"c": DAYS})).column(1).to_pylist() == [1, 0]

@@ -28,7 +28,8 @@ class Batch:
 
 
 def trained_kinds(batches: Sequence[Batch]) -> Mapping[str, Sequence[str]] | None:
-    return next((batch.kinds for batch in batches if batch.kinds and batch.rows), None)
+    """Those of the first rows. Where these were not recorded, a later batch's say nothing about them."""
+    return next((batch.kinds for batch in batches if batch.rows), None)
 
 
 def label_texts(labels: Iterable[Any]) -> tuple[str, ...]:

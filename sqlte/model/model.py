@@ -132,11 +132,12 @@ class Model:
         """What `apply`, `write` and `sql` run."""
         spec = times.as_of(self.spec, self.batches, as_of)
         earliest = times.earliest_row(spec, self.batches)
+        kinds = batches.trained_kinds(self.batches)
         if not in_warehouse:
-            return OnRows(spec, data, self.sums, earliest, max_unseen, batches.trained_kinds(self.batches))
+            return OnRows(spec, data, self.sums, earliest, max_unseen, kinds)
         if max_unseen is not None:
             raise Error("is for frames and files; to watch a warehouse table, keep the sums in a store", "max_unseen")
-        return InWarehouse(spec, data, self.sums, earliest)
+        return InWarehouse(spec, data, self.sums, earliest, kinds)
 
     def unseen(self, data: Any) -> dict[str, float]:
         """For each feature, the share of rows whose category has no training row in the model."""

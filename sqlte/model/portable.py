@@ -33,7 +33,7 @@ def carrying(query: plan.Plan, sums: Sums, spec: Spec, earliest: float | None) -
     if earliest is not None and query["scored_time"]:
         condition = f"{macros.instant(query, query['scored_time'])} <= {macros.number(query['d'], earliest)}"
         message = f"a row is from {times.written(spec, earliest)} or before, so it would see its future"
-        query = query | {"guards": [{"condition": condition, "message": message}]}
+        query = query | {"guards": [*query.get("guards", ()), {"condition": condition, "message": message}]}
     return query | {"sums": None}
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from sqlte.errors import Error, shown
-from sqlte.model import meaning, portable, reading, scoring, times
+from sqlte.model import kind_guards, meaning, portable, reading, scoring, times
 from sqlte.model.sums import Sums
 from sqlte.query import Query
 from sqlte.run import job
@@ -56,6 +56,8 @@ class OnRows(Query):
         with job.bound(self.spec, self.command, self.data, connection, dialect) as binding:
             _check_times(binding, self.earliest)
             reading.as_trained(binding, self.kinds)
+            if self.kinds is None:
+                reading.check_by_keys(binding, self.sums)
             query = scoring.over_sums(binding, self.sums)
             if self.max_unseen is not None:
                 _check_unseen(binding, query, self.max_unseen)
@@ -67,9 +69,9 @@ class InWarehouse(Query):
 
     command, macro = "apply", "model"
 
-    def __init__(self, spec: Spec, data: Any, sums: Sums, earliest: float | None) -> None:
+    def __init__(self, spec: Spec, data: Any, sums: Sums, earliest: float | None, kinds: reading.Kinds | None) -> None:
         super().__init__(spec, data)
-        self.sums, self.earliest = sums, earliest
+        self.sums, self.earliest, self.kinds = sums, earliest, kinds
 
     def run(self, connection: Any = None, dialect: str | None = None) -> Any:
         with self._bound(connection, dialect) as (binding, query):
@@ -78,12 +80,14 @@ class InWarehouse(Query):
 
     def _printable(self, dialect: Dialect) -> plan.Plan:
         query = plan.unbound(self.spec, dialect, text.relation(dialect, self.data), self.command)
+        query |= {"guards": kind_guards.guards(dialect, self.spec, self.kinds)}
         return portable.carrying(query, self.sums, self.spec, self.earliest)
 
     @contextmanager
     def _bound(self, connection: Any, dialect: str | None) -> Iterator[tuple[Binding, plan.Plan]]:
         with job.bound(self.spec, self.command, self.data, connection, dialect) as binding:
             _check_times(binding, self.earliest)
+            reading.as_trained(binding, self.kinds)
             query = binding.plan(scored_time=None) if self.spec.as_of else binding.plan()
             yield binding, portable.carrying(query, self.sums, binding.spec, None)
 
