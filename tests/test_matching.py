@@ -217,3 +217,33 @@ def test_an_empty_column_may_have_any_type():
     assert model.apply(pd.DataFrame({"c": [np.nan], "d": "x"}))["e_te"].tolist() == [FIRST]
     with pytest.raises(sqlte.Error, match="was date in training"):
         model.apply(pd.DataFrame({"c": [20240101], "d": "x"}))
+
+
+def test_a_two_byte_float_finds_its_category_however_it_is_handed_over():
+    halves = np.array([0.1, 0.7], "float16")
+    model, frame = fitted(halves), pd.DataFrame({"c": halves, "other": 1.0})
+    for row in ({"c": halves[0]}, {"c": 0.1}, frame.iloc[0], frame.to_dict("records")[0]):
+        assert model.lookup(row) == {"c_te": FIRST}
+    assert model.apply(frame.astype(float))["c_te"].tolist() == [FIRST, SECOND]
+
+
+@pytest.mark.parametrize("zone", [None, "Europe/Paris"])
+@pytest.mark.parametrize("second", ["2024-01-01 00:00:00.123456", "1969-12-31 23:59:59.000000001"])
+def test_nanoseconds_tell_categories_apart(zone, second):
+    times = pd.to_datetime(["2024-01-01 00:00:00.123456789", second, "2024-01-01 00:00:00.1234567"]).tz_localize(zone)
+    train, new = pd.DataFrame({"c": times.take([0] * 4 + [1] * 4), "y": Y}), pd.DataFrame({"c": times})
+    train.to_csv("train.csv", index=False)
+    new.to_csv("new.csv", index=False)
+    wanted = [FIRST, SECOND, PRIOR]
+    for model in map(ENCODER.fit, (train, train.astype({"c": object}), "train.csv")):
+        for rows in (new, new.astype(object), "new.csv"):
+            assert pa.array(model.apply(rows)["c_te"]).to_pylist() == wanted
+        for values in (times, times.values):
+            assert [model.lookup({"c": value})["c_te"] for value in values] == wanted
+    assert sorted(ENCODER.fit(train).update(new.assign(y=1)).mapping()["n"].to_pylist()) == [1, 5, 5]
+
+
+def test_an_integer_beyond_any_float():
+    binned = sqlte.Encoder("y", [{"columns": "c", "bins": [5]}], smoothing=2).fit(paired([9, 1], "xx"))
+    assert [binned.lookup({"c": value})["c_te"] for value in (10**400, -(10**400))] == [FIRST, SECOND]
+    assert fitted([1e20, 2.0]).lookup({"c": 10**400}) == {"c_te": PRIOR}

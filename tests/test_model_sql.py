@@ -3,6 +3,7 @@
 import re
 from datetime import date, datetime
 
+import duckdb
 import pyarrow as pa
 import pytest
 
@@ -53,6 +54,13 @@ def test_a_column_of_another_type_finds_its_categories(engine):
     model = fitted({f"c{at}": keys for at, (keys, _, _) in enumerate(MATCHED)})
     got = scores(engine, model, {f"c{at}": column for at, (_, column, _) in enumerate(MATCHED)})
     assert_close(got, {f"c{at}_te": wanted for at, (_, _, wanted) in enumerate(MATCHED)})
+
+
+def test_a_decimal_with_no_digit_before_its_point():
+    rows = {"query": "SELECT CAST(UNNEST([0.1, -0.25, 0]) AS DECIMAL(2, 2)) AS c"}
+    for keys in (["0.1", "-0.25"], ["0.10", "-.25"], [0.1, -0.25]):
+        assert fitted({"c": keys}).apply(rows, duckdb.connect())["c_te"].to_pylist() == [FIRST, SECOND, PRIOR]
+    assert fitted({"c": [0, 1]}).apply(rows, duckdb.connect())["c_te"].to_pylist() == [PRIOR, PRIOR, FIRST]
 
 
 def test_what_apply_refuses_fails(engine):

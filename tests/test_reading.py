@@ -410,3 +410,16 @@ def test_times_in_different_units_and_ranges(time_type, known_type):
 def test_narrow_integers_as_times():
     frame = timed(np.array([1, 50, 120], dtype="int8"))
     assert values(sqlte.Encoder("y", "c", time="t", delay=30).encode(frame).run()) == [None, 2, 3]
+
+
+def test_chunks_whose_dictionaries_hold_null():
+    chunks = [pa.array(pair * 40_000).dictionary_encode(null_encoding="encode") for pair in (["a", None], [None, "b"])]
+    table = pa.table({"c": pa.chunked_array(chunks), "y": [1, 0, 0, 0] * 40_000})
+    plain = table.set_column(0, "c", table["c"].cast(pa.string()))
+    assert values(ENCODER.encode(table).run()) == values(ENCODER.encode(plain).run())
+
+
+@pytest.mark.parametrize(("name", "content"), [("data.jsonl", ""), ("data.json", "[]")])
+def test_json_with_no_rows_is_called_empty(name, content):
+    with pytest.raises(sqlte.Error, match="the file is empty"):
+        ENCODER.fit(saved(content, name))

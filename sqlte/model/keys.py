@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from sqlte.errors import Error, listed, shown
 from sqlte.model import meaning
 from sqlte.model.meaning import Rounded
+from sqlte.run.sources.columns import to_arrow
 from sqlte.spec import Column
 
 _LARGE = meaning.EXACT_IN_FLOAT32
@@ -37,8 +38,8 @@ class Keys:
     def index(self, among_text: bool) -> "_Index":
         if among_text not in self._indexes:
             index = _Index(self.candidates, among_text)
-            if self.array.type == pa.float32():  # libraries hand 0.1 over as 0.10000000149011612
-                for widened, key in zip(self.array.to_pylist(), meaning.plain_values(self.array), strict=True):
+            for short in _short_floats(self.array):  # libraries hand 0.1 over as 0.10000000149011612
+                for widened, key in zip(short.to_pylist(), meaning.plain_values(self.array), strict=True):
                     index.keys.setdefault(widened, [key])
             self._indexes[among_text] = index
         return self._indexes[among_text]
@@ -114,10 +115,18 @@ class _Index:
         self.large_rounded.sort()
 
 
+def _short_floats(keys: pa.Array) -> list[pa.Array]:
+    """The keys in each type of float narrower than a double that they may have come in."""
+    if keys.type != pa.float32():
+        return []
+    halves = keys.cast(pa.float16(), safe=False)
+    return [keys, halves] if len(keys) <= 2**16 and to_arrow(halves, "").equals(keys) else [keys]
+
+
 def _nearby(numbers: list[Any], number: float) -> Any:
     """One of the sorted numbers that a 4-byte float could not tell from this one."""
-    at = bisect_left(numbers, number)
-    close = (each for each in numbers[max(at - 1, 0) : at + 1] if abs(each - number) <= abs(number) * 2**-23)
+    at, whole = bisect_left(numbers, number), int(number)
+    close = (each for each in numbers[max(at - 1, 0) : at + 1] if abs(int(each) - whole) * 2**23 <= abs(whole))
     return next(close, None)
 
 

@@ -1,5 +1,6 @@
 """Answering one row from memory, with values that the SQL computed."""
 
+import sys
 from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import replace
@@ -127,6 +128,8 @@ class _Bins:
             raise Error(
                 f"{shown(self.column.name)} is cut into bins, and {shown(given)} is not a number", self.column.place
             )
+        if abs(number) > sys.float_info.max:
+            return self.names[-1 if number > 0 else 0]
         return self.names[bisect_right(self.column.bins, float(number))]
 
 

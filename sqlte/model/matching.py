@@ -16,7 +16,7 @@ from sqlte.run import duck
 from sqlte.run.sources.local import LocalSource, kind_of
 from sqlte.spec import Column
 
-_WIDER = (pa.int64(), pa.decimal128(38, 0), pa.float64(), pa.decimal128(38, 12), pa.timestamp("us"))
+_WIDER = (pa.int64(), pa.decimal128(38, 0), pa.float64(), pa.decimal128(38, 12), pa.timestamp("us"), pa.timestamp("ns"))
 _numbers = count(1)
 
 
@@ -160,6 +160,8 @@ def _holding(values: Sequence[Any], kind: pa.DataType) -> pa.Array | None:
 
 
 def _converted(value: Any, kind: pa.DataType) -> Any:
+    if isinstance(value, meaning.FineTime) and pa.types.is_timestamp(kind) and kind.unit == "ns":
+        return pa.scalar(value.moment, kind).value + value.nanoseconds
     if pa.types.is_decimal(kind):
         return value if isinstance(value, Decimal) else Decimal(str(meaning.stands_for(value)))
     if pa.types.is_floating(kind):

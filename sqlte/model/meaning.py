@@ -1,6 +1,7 @@
 """What a category stands for, whatever its type: 7, 7.0 and "7" all stand for the number 7."""
 
 import re
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
@@ -8,7 +9,7 @@ from uuid import UUID
 
 import pyarrow as pa
 
-from sqlte.run.sources.values import frame_value, interval_text
+from sqlte.run.sources.values import frame_value, interval_text, nanoseconds
 
 MISSING_WORDS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "None")
 BOOLEAN_WORDS = {"true": 1, "True": 1, "TRUE": 1, "false": 0, "False": 0, "FALSE": 0}
@@ -22,18 +23,34 @@ _NUMBER = re.compile(r" *[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity) *", r
 # As programs print numbers. 0412, +1 and 12e3 are more likely to be codes.
 _PRINTED = re.compile(r"-?((0|[1-9]\d*)(\.\d+)?|[1-9](\.\d+)?[eE][-+]?[12]?\d?\d)", re.ASCII)
 _TIME = re.compile(r"\d{4}-\d\d-\d\d([T ].+)?", re.ASCII)
+_NANOSECONDS = re.compile(r"[.,]\d{6}(\d{1,3})", re.ASCII)
 
 
 class Rounded(float):
     """A float so large that several whole numbers round to it."""
 
 
+@dataclass(frozen=True)
+class FineTime:
+    """A time that no datetime equals."""
+
+    moment: datetime  # in UTC
+    nanoseconds: int  # from 1 to 999
+
+    def __str__(self) -> str:
+        return f"{self.moment.isoformat(' ', 'microseconds')}{self.nanoseconds:03}"
+
+
+def _time(moment: datetime, extra: int) -> datetime | FineTime:
+    return FineTime(stands_for(moment), extra) if extra else moment
+
+
 def plain(value: Any) -> Any:
     """A value of Python, NumPy, pandas or a driver, in a form that a dictionary can hold. Every gap is None."""
     if isinstance(value, pa.MonthDayNano) and not value.months:  # how DuckDB hands over a duration
         return timedelta(days=value.days, microseconds=value.nanoseconds // 1000)
-    if getattr(value, "nanosecond", 0) > 0:  # a pandas Timestamp that no datetime equals
-        return value
+    if extra := nanoseconds(value):
+        return _time(frame_value(value), extra)
     short = type(value).__name__ == "float32"
     value = frame_value(value)
     if isinstance(value, float):
@@ -55,6 +72,10 @@ def plain_values(array: Any) -> list[Any]:
     if kind == pa.float32():
         printed = array.cast(pa.string()).cast(pa.float64()).to_pylist()
         return [None if value is None else _float(value, EXACT_IN_FLOAT32) for value in printed]
+    if pa.types.is_timestamp(kind) and kind.unit == "ns":
+        counts = array.cast(pa.int64()).to_pylist()
+        moments = pa.array([None if each is None else each // 1000 for each in counts], pa.timestamp("us", kind.tz))
+        return [moment and _time(moment, each % 1000) for moment, each in zip(moments.to_pylist(), counts, strict=True)]
     values: list[Any] = array.to_pylist()
     return values if pa.types.is_string(kind) or pa.types.is_integer(kind) else list(map(plain, values))
 
@@ -90,8 +111,9 @@ def spelled(text: str, among_text: bool) -> Any:
     if among_text:
         return interval_text(text)
     if _TIME.fullmatch(text):
+        beyond = _NANOSECONDS.search(text)
         try:
-            return stands_for(datetime.fromisoformat(text))
+            return _time(stands_for(datetime.fromisoformat(text)), int(beyond[1].ljust(3, "0")) if beyond else 0)
         except ValueError:
             return text
     return text or None
@@ -103,7 +125,7 @@ def family(meaning: Any) -> str:
         return "text"
     if isinstance(meaning, int | float):
         return "numbers"
-    return "times" if isinstance(meaning, datetime) else f"{type(meaning).__name__} values"
+    return "times" if isinstance(meaning, datetime | FineTime) else f"{type(meaning).__name__} values"
 
 
 def written(meaning: Any) -> str:

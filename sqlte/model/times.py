@@ -1,5 +1,6 @@
 """The times that a model's sums can answer for."""
 
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -91,9 +92,11 @@ def amount_of(spec: Spec, value: Any) -> float | None:
         found = meaning.spelled(found + "-01" * is_month, among_text=False)
     if (found := meaning.stands_for(found)) is None:
         return None
+    if isinstance(found, meaning.FineTime):
+        found = found.moment
     if isinstance(found, datetime) and spec.temporal is not False:
         return (found - _EPOCH) // _MICROSECOND
-    if isinstance(found, int | float) and not spec.temporal and abs(found) != float("inf"):
+    if isinstance(found, int | float) and not spec.temporal and abs(found) <= sys.float_info.max:
         return found
     fix = "a datetime, a date or ISO text" if spec.temporal else "a number"
     raise Error(f"{shown(value)} is not one of the model's times; give {fix}", "time")

@@ -47,7 +47,8 @@ WITH sqlte_rows AS (  -- each row with its exact categories, and its label (sqlt
       WHEN CAST(t."clicked" AS DOUBLE) BETWEEN -1e308 AND 1e308
       THEN COALESCE(CAST('0x' || SUBSTR(SHA256('42:' ||
       CASE WHEN TYPEOF(t."id") SIMILAR TO 'BOOLEAN|FLOAT|DOUBLE|DECIMAL.*'
-      THEN REGEXP_REPLACE(CAST(REPLACE_TYPE(t."id", NULL::BOOLEAN, 0) AS VARCHAR),
+      THEN REGEXP_REPLACE(REGEXP_REPLACE(CAST(REPLACE_TYPE(t."id", NULL::BOOLEAN, 0) AS VARCHAR),
+      '^(-?)\.', '\10.'),
       '^-(0)\.0$|\.0*$|(\.\d*[1-9])0+$', '\1\2')
       ELSE CAST(t."id" AS VARCHAR) COLLATE C END), 1, 8) AS BIGINT) % 5, 0)
       ELSE -1
@@ -155,7 +156,8 @@ LEFT JOIN sqlte_priors AS overall
       WHEN CAST(t."clicked" AS DOUBLE) BETWEEN -1e308 AND 1e308
       THEN COALESCE(CAST('0x' || SUBSTR(SHA256('42:' ||
       CASE WHEN TYPEOF(t."id") SIMILAR TO 'BOOLEAN|FLOAT|DOUBLE|DECIMAL.*'
-      THEN REGEXP_REPLACE(CAST(REPLACE_TYPE(t."id", NULL::BOOLEAN, 0) AS VARCHAR),
+      THEN REGEXP_REPLACE(REGEXP_REPLACE(CAST(REPLACE_TYPE(t."id", NULL::BOOLEAN, 0) AS VARCHAR),
+      '^(-?)\.', '\10.'),
       '^-(0)\.0$|\.0*$|(\.\d*[1-9])0+$', '\1\2')
       ELSE CAST(t."id" AS VARCHAR) COLLATE C END), 1, 8) AS BIGINT) % 5, 0)
       ELSE -1

@@ -5,9 +5,10 @@ from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sqlte.errors import Error, first_line, shown
-from sqlte.run.sources.values import family, frame_value
+from sqlte.run.sources.values import family, frame_value, nanoseconds
 
 _CONTAINERS = ("DataFrame", "LazyFrame", "ndarray")
 _UNREADABLE = (pa.ArrowException, OverflowError, UnicodeError, TypeError)
@@ -69,6 +70,9 @@ def _from_arrow(array: Any, name: str) -> Any:
         return to_arrow(array.to_pandas(), name)
     if array.type == pa.float16():
         return pa.array(array.to_numpy(zero_copy_only=False).astype(str).astype("float32"), from_pandas=True)
+    if pa.types.is_dictionary(array.type) and isinstance(array, pa.ChunkedArray):
+        is_null_coded = any(chunk.dictionary.null_count for chunk in array.chunks)  # Arrow cannot merge such chunks
+        return array.cast(array.type.value_type) if is_null_coded else array
     return array
 
 
@@ -85,7 +89,10 @@ def _from_objects(objects: list[Any], name: str) -> Any:
         exact = Decimal in types
         values = [int(x) if type(x) is bool else Decimal(repr(x)) if exact and type(x) is float else x for x in values]
     try:
-        return pa.array(values)
+        array = pa.array(values)
+        if pa.types.is_timestamp(array.type) and any(extra := list(map(nanoseconds, objects))):
+            return pc.add(array.cast(pa.timestamp("ns", array.type.tz)), pa.array(extra, pa.duration("ns")))
+        return array
     except _UNREADABLE as error:
         raise Error(f"the column {shown(name)} cannot be read ({first_line(error)}); {_ONE_TYPE}") from None
 

@@ -16,6 +16,8 @@ class JsonFiles(Contents):
         self.connection = connection
         self.files = f"[{', '.join(map(duck.path, paths))}], hive_partitioning = false"
         found = connection.sql(f"FROM read_json({self.files}, {_EVERY_ROW})")
+        if found.columns == ["json"] and not found.limit(1).fetchall():  # DuckDB's name where it sees no field
+            raise Error("the file is empty; it needs an object for each row", title)
         self._check_case(found.columns, title)
         detected = dict(zip(found.columns, found.types, strict=True))
         # A field of mixed types becomes text.

@@ -26,6 +26,13 @@ def frame_value(value: Any) -> Any:
     return None if isinstance(value, float) and value != value else value
 
 
+def nanoseconds(value: Any) -> int:
+    """What a time of pandas or NumPy holds beyond its microseconds, which `frame_value` drops."""
+    if str(getattr(value, "dtype", "")) == "datetime64[ns]" and value.ndim == 0 and value == value:
+        return int(value.astype("int64") % 1000)
+    return int(value.nanosecond) if type(value).__name__ == "Timestamp" else 0
+
+
 def _from_numpy(value: Any) -> Any:
     if value.dtype.kind == "f":
         return frame_value(float(str(value)))  # a short float is the decimal that it prints as

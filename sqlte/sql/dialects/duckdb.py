@@ -6,7 +6,8 @@ from sqlte.sql.dialects.base import DROP_AND_RENAME, NUMBER, TEMPORARY, Dialect,
 _EXACT = "REPLACE_TYPE(REPLACE_TYPE({0}, NULL::TEXT, NULL::VARIANT), NULL::VARIANT, '' COLLATE C)"
 _SPELLING = lines(
     "CASE WHEN TYPEOF({0}) SIMILAR TO 'BOOLEAN|FLOAT|DOUBLE|DECIMAL.*'",
-    "THEN REGEXP_REPLACE(CAST(REPLACE_TYPE({0}, NULL::BOOLEAN, 0) AS VARCHAR),",
+    "THEN REGEXP_REPLACE(REGEXP_REPLACE(CAST(REPLACE_TYPE({0}, NULL::BOOLEAN, 0) AS VARCHAR),",
+    r"'^(-?)\.', '\10.'),",  # a decimal with no digit before its point is written .10
     r"'^-(0)\.0$|\.0*$|(\.\d*[1-9])0+$', '\1\2')",
     "ELSE CAST({0} AS VARCHAR) COLLATE C END",
 )

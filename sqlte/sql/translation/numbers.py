@@ -39,7 +39,7 @@ def may_be_undefined(node: Any) -> bool:
 
 
 def _is_positive(node: Any) -> bool:
-    return isinstance(node, exp.Literal) and not node.is_string and node.to_py() > 0
+    return isinstance(node, exp.Literal) and not node.is_string and float(node.this) > 0
 
 
 def _defined(rule: Callable[[Writer, Any], str]) -> Rule:
