@@ -238,7 +238,7 @@ def test_nanoseconds_tell_categories_apart(zone, second):
     for model in map(ENCODER.fit, (train, train.astype({"c": object}), "train.csv")):
         for rows in (new, new.astype(object), "new.csv"):
             assert pa.array(model.apply(rows)["c_te"]).to_pylist() == wanted
-        for values in (times, times.values):
+        for values in (times, times.to_numpy("datetime64[ns]")):
             assert [model.lookup({"c": value})["c_te"] for value in values] == wanted
     assert sorted(ENCODER.fit(train).update(new.assign(y=1)).mapping()["n"].to_pylist()) == [1, 5, 5]
 
