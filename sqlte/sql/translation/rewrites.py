@@ -120,6 +120,8 @@ def _nan_compared(writer: Writer, node: Any) -> Any:
     if len(doubtful) < 2 and larger not in doubtful:
         return None
     operator = _OPERATORS[node.key]
+    if any(operand.is_number for operand in operands):
+        return built(f"$a {operator} $b OR ${larger} <> ${larger}", **_sides(node))
     template = f"CASE WHEN $a <> $a OR $b <> $b THEN ($a <> $a) {operator} ($b <> $b) ELSE $a {operator} $b END"
     return built(template, **_sides(node))
 
