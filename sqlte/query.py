@@ -206,7 +206,7 @@ class Scoring(Query):
         from sqlte.run.sources import stored
 
         files = [file for file in map(as_file, (self.data, self.train)) if file and file.path]
-        if len(files) < 2 or _real_path(files[0]) != _real_path(files[1]):
+        if len(files) < 2 or _real_path(files[0]) != _real_path(files[1]) or not guards.sees_all_labels(self.spec):
             return
         path = _real_path(files[0])
         if FORMATS.get(suffix(path)) == "duckdb" and os.path.isfile(path):

@@ -24,7 +24,7 @@ class StoredScoring(Query):
     def _unbound(self, dialect: Dialect) -> plan.Plan:
         query = plan.unbound(self.spec, dialect, text.relation(dialect, self.data), "apply")
         reading = self._reading(query, self.tables.places(dialect))
-        return from_sums(query, reading["tables"]) | {"guards": reading["guards"]}
+        return from_sums(query, reading["tables"]) | {"guards": reading["guards"], "holders": reading["holders"]}
 
     @contextmanager
     def _bound(self, connection: Any, dialect: str | None) -> Iterator[tuple["Binding", plan.Plan]]:

@@ -107,7 +107,7 @@
     {% do reading.checks.append(sqlte.unrecorded_check(p, table, 'window')) %}
   {% endfor %}
   {% set checks = sqlte.notes_checks(p, tables) + reading.checks + sqlte.assumed_checks(p, tables) %}
-  {{ return(dict(p, tables=reading.tables, guards=sqlte.check_guards(p, checks))) }}
+  {{ return(dict(p, tables=reading.tables, holders=reading.holders, guards=sqlte.check_guards(p, checks))) }}
 {% endmacro %}
 
 

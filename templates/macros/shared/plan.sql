@@ -44,6 +44,7 @@
   {#- prefix         starts the name of every step
       scored         the relation of the rows that get values, and `scored_time` the SQL of their time
       tables         a relation of stored sums for each group, to read in place of training rows
+      holders        by group, a table that has those sums' types and is cheaper to read
       joins          SQL that stands after the scored rows, for their categories to read
       typed          the caller has seen that the categories of both inputs are of one kind
       guards         {condition, message}: where a condition holds, the query fails

@@ -25,7 +25,7 @@
   {% endif %}
   {% set sides = [] if p.stored else [{'source': p.source, 'columns': p.columns + times}] %}
   {% for group in p.groups if p.stored %}
-    {% do sides.append({'source': group.table, 'columns': group.columns}) %}
+    {% do sides.append({'source': p.get('holders', {}).get(group.name, group.table), 'columns': group.columns}) %}
   {% endfor %}
   {% set tables, differences = [], [] %}
   {% for side in sides if side.columns | rejectattr('bins') | list %}

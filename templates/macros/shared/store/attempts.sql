@@ -69,6 +69,7 @@
 {% macro completed_rows(p, table) -%}
   {%- set written = "r.sqlte_batch LIKE 'sqlte: write %'" -%}
   {%- set batch = 'CASE WHEN ' ~ written ~ ' THEN ' ~ sqlte.attempt_batch('r.sqlte_batch') ~ ' ELSE r.sqlte_batch END' -%}
+  {%- set attempt = sqlte.attempt_batch('m.sqlte_batch') ~ ' AS batch, ' ~ sqlte.attempt_number('m.sqlte_batch') ~ ' AS attempt' -%}
   (
     SELECT
       {{ batch }} AS sqlte_batch,
@@ -87,11 +88,16 @@
       FROM (
         SELECT n.batch AS batch, n.attempt AS attempt
         FROM (
-          {%- for relation, word in [(table.relation, 'write '), (table.relation, 'final '), (table.lead, 'final ')] | unique %}
-          {{ 'UNION ALL ' if not loop.first else '' }}SELECT
-            {{ sqlte.attempt_batch('m.sqlte_batch') }} AS batch, {{ sqlte.attempt_number('m.sqlte_batch') }} AS attempt, {{ 1 if loop.first else 0 }} AS writes
-          {{ sqlte.from_notes(relation, word) }}
-          {%- endfor %}
+          SELECT
+            {{ attempt }},
+            CASE WHEN m.sqlte_batch LIKE 'sqlte: write %' THEN 1 ELSE 0 END AS writes
+          {{ sqlte.from_notes(table.relation, '') }}
+            AND (m.sqlte_batch LIKE 'sqlte: write %' OR m.sqlte_batch LIKE 'sqlte: final %')
+          {%- if table.lead != table.relation %}
+          UNION ALL SELECT
+            {{ attempt }}, 0 AS writes
+          {{ sqlte.from_notes(table.lead, 'final ') }}
+          {%- endif %}
         ) AS n
         GROUP BY n.batch, n.attempt
         HAVING SUM(n.writes) = 1 AND MIN(n.writes) = 0

@@ -1,12 +1,14 @@
 {#- Reading stored sums. `p.places` are their tables (tables.sql), and `p.max_unseen` is a share or none. If the
     plan reads one table of several, `p.siblings` are the places of them all. -#}
 
-{#- {tables, checks}: the relation of each group's sums, and what must hold before they are used. -#}
+{#- {tables, holders, checks}: the relation of each group's sums, the table that holds them among other rows, and what
+    must hold before they are used. -#}
 {% macro store_reading(p, tables) %}
-  {% set relations, checks = {}, [sqlte.settings_check(p, tables)] %}
+  {% set relations, holders, checks = {}, {}, [sqlte.settings_check(p, tables)] %}
   {% for table in tables %}
     {% for group in table.groups %}
       {% do relations.update({group.name: sqlte.group_rows(p, table, group)}) %}
+      {% do holders.update({group.name: table.relation}) %}
       {% if table.combined %}
         {% do checks.append(sqlte.group_check(p, table, group)) %}
       {% elif group.columns[0].bins %}
@@ -31,7 +33,7 @@
   {% for group in sqlte.store_groups(p) %}
     {% do ordered.append(relations[group.name]) %}
   {% endfor %}
-  {{ return({'tables': ordered, 'checks': checks}) }}
+  {{ return({'tables': ordered, 'holders': holders, 'checks': checks}) }}
 {% endmacro %}
 
 
