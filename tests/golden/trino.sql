@@ -1367,11 +1367,10 @@ WHERE (SELECT COALESCE(SUM(m.sqlte_count), 0) FROM (
         SELECT n.batch AS batch, n.attempt AS attempt
         FROM (
           SELECT
-            SUBSTRING(m.sqlte_batch, 27, 255) AS batch, SUBSTRING(m.sqlte_batch, 14, 12) AS attempt, 1 AS writes
-          FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: write %'
-          UNION ALL SELECT
-            SUBSTRING(m.sqlte_batch, 27, 255) AS batch, SUBSTRING(m.sqlte_batch, 14, 12) AS attempt, 0 AS writes
-          FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: final %'
+            SUBSTRING(m.sqlte_batch, 27, 255) AS batch, SUBSTRING(m.sqlte_batch, 14, 12) AS attempt,
+            CASE WHEN m.sqlte_batch LIKE 'sqlte: write %' THEN 1 ELSE 0 END AS writes
+          FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: %'
+            AND (m.sqlte_batch LIKE 'sqlte: write %' OR m.sqlte_batch LIKE 'sqlte: final %')
         ) AS n
         GROUP BY n.batch, n.attempt
         HAVING SUM(n.writes) = 1 AND MIN(n.writes) = 0
@@ -1495,35 +1494,7 @@ WITH sqlte_kinds AS (  -- a check: is a category of one kind, such as text, in o
       WHEN REGEXP_LIKE(TYPEOF(t."zip"), '^(boolean|[a-z]*int$|integer|real|double|decimal)') THEN 'number'
       ELSE REGEXP_REPLACE(TYPEOF(t."zip"), '[(][0-9]+[)]') END
     END) AS sqlte_zip_key
-    FROM (
-    SELECT
-      CASE WHEN r.sqlte_batch LIKE 'sqlte: write %' THEN SUBSTRING(r.sqlte_batch, 27, 255) ELSE r.sqlte_batch END AS sqlte_batch,
-      r.sqlte_batch AS sqlte_stored_as,
-      r."zip",
-      r.sqlte_count,
-      r.sqlte_n,
-      r.sqlte_s,
-      r.sqlte_within
-    FROM "model_zip_te" AS r
-    LEFT JOIN (
-      SELECT a.batch AS batch, MAX(a.attempt) AS latest
-      FROM (
-        SELECT n.batch AS batch, n.attempt AS attempt
-        FROM (
-          SELECT
-            SUBSTRING(m.sqlte_batch, 27, 255) AS batch, SUBSTRING(m.sqlte_batch, 14, 12) AS attempt, 1 AS writes
-          FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: write %'
-          UNION ALL SELECT
-            SUBSTRING(m.sqlte_batch, 27, 255) AS batch, SUBSTRING(m.sqlte_batch, 14, 12) AS attempt, 0 AS writes
-          FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: final %'
-        ) AS n
-        GROUP BY n.batch, n.attempt
-        HAVING SUM(n.writes) = 1 AND MIN(n.writes) = 0
-      ) AS a
-      GROUP BY a.batch
-    ) AS w ON w.batch = CASE WHEN r.sqlte_batch LIKE 'sqlte: write %' THEN SUBSTRING(r.sqlte_batch, 27, 255) ELSE r.sqlte_batch END
-    WHERE COALESCE(w.latest, '') = CASE WHEN r.sqlte_batch LIKE 'sqlte: write %' THEN SUBSTRING(r.sqlte_batch, 14, 12) ELSE '' END
-  ) AS t
+    FROM "model_zip_te" AS t
   ) AS k1
 ),
 sqlte_zip_te_stored AS (  -- the stored sums: n is the training weight, s the sum of the target
@@ -1560,11 +1531,10 @@ sqlte_zip_te_stored AS (  -- the stored sums: n is the training weight, s the su
         SELECT n.batch AS batch, n.attempt AS attempt
         FROM (
           SELECT
-            SUBSTRING(m.sqlte_batch, 27, 255) AS batch, SUBSTRING(m.sqlte_batch, 14, 12) AS attempt, 1 AS writes
-          FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: write %'
-          UNION ALL SELECT
-            SUBSTRING(m.sqlte_batch, 27, 255) AS batch, SUBSTRING(m.sqlte_batch, 14, 12) AS attempt, 0 AS writes
-          FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: final %'
+            SUBSTRING(m.sqlte_batch, 27, 255) AS batch, SUBSTRING(m.sqlte_batch, 14, 12) AS attempt,
+            CASE WHEN m.sqlte_batch LIKE 'sqlte: write %' THEN 1 ELSE 0 END AS writes
+          FROM "model_zip_te" AS m WHERE m.sqlte_count = 0 AND m.sqlte_batch LIKE 'sqlte: %'
+            AND (m.sqlte_batch LIKE 'sqlte: write %' OR m.sqlte_batch LIKE 'sqlte: final %')
         ) AS n
         GROUP BY n.batch, n.attempt
         HAVING SUM(n.writes) = 1 AND MIN(n.writes) = 0
