@@ -148,7 +148,7 @@ def test_refusals(settings, columns, message):
 def test_large_frames_give_what_small_ones_do(name, monkeypatch):
     encoder, frame = sqlte.Encoder(**sample.SPECS[name]), sample.frame()
     with monkeypatch.context() as patch:
-        patch.setattr("sqlte.run.coded.suits", lambda binding: False)
+        patch.setattr("sqlte.run.coded.fits", lambda *_: False)
         encoded, losses = encoder.encode(frame).run(), encoder.tune(frame).run()
     monkeypatch.setattr("sqlte.run.sources.frame.LARGE", 0)
     assert encoder.encode(frame).run().column_names == encoded.column_names
@@ -193,9 +193,9 @@ def test_more_features_than_one_stage_joins(holdout, tmp_path):
     assert_close(encoder.fit(given).apply(pa.table(data)), sample.expected(settings, data, data))
 
 
-@pytest.mark.parametrize(("labels", "stacked_rows"), [({"classes": [0, 1]}, 1000), ({"weight": "w"}, 50)], ids=str)
-def test_features_that_share_a_query_keep_their_own_values(labels, stacked_rows, tmp_path, monkeypatch):
-    monkeypatch.setattr("sqlte.run.coded._STACKED_ROWS", stacked_rows)
+@pytest.mark.parametrize(("labels", "block_rows"), [({"classes": [0, 1]}, 1000), ({"weight": "w"}, 5)], ids=str)
+def test_features_that_share_formulas_keep_their_own_values(labels, block_rows, tmp_path, monkeypatch):
+    monkeypatch.setattr("sqlte.run.blocks.ROWS", block_rows)
     data = {name: [row * row * (i + 1) % 11 % (2 + i) or None for row in range(24)] for i, name in enumerate("abcde")}
     features = [{"columns": name, "method": ["mean", "woe", "count", "std"]} for name in "ab"]
     features += [{"columns": name, "smoothing": "auto", "name": f"auto_{name}"} for name in "cd"]

@@ -47,18 +47,3 @@ def numbered(column: Any) -> Codes:
 def combined(columns: Sequence[Codes]) -> Codes:
     """Codes of the columns' combinations."""
     return reduce(lambda a, b: numbered(paired(a, b).rows), columns)
-
-
-def stacked(columns: Sequence[Codes]) -> Codes:
-    """One column below the other, with no code in common."""
-    pieces, size = [columns[0].rows], columns[0].size
-    for column in columns[1:]:
-        pieces.append(pc.add(column.rows, pa.scalar(size, pa.int32())))
-        size += column.size
-    return Codes(pa.concat_arrays(pieces) if len(pieces) > 1 else pieces[0], size)
-
-
-def distinct(codes: Codes, where: Any) -> int:
-    """How many codes stand in the rows where this mask is true."""
-    rows = codes.rows.filter(where) if where.false_count else codes.rows
-    return int(codes.size - pc.inverse_permutation(rows, max_index=codes.size - 1).null_count)

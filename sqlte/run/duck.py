@@ -54,7 +54,6 @@ def session() -> Iterator[Connection]:
     with _lock:
         connection = _shared(os.getpid())[0].cursor()
     with connection, _translated():
-        connection.execute("SET enable_progress_bar = false")
         yield connection
 
 

@@ -19,7 +19,7 @@ def inspect(binding: Binding) -> None:
             for value in source.some(probe.value, probe.condition):
                 raise probe.refusal(value)
         return
-    found = _scan(binding, _FOLD_SAMPLE)
+    found = _scan(binding, 0 if source.is_small() and spec.key_type != "text" else _FOLD_SAMPLE)
     for position, probe in enumerate(binding.probes):
         if (value := found[f"probe_{position}"]) is not None:
             raise probe.refusal(value)
@@ -39,8 +39,7 @@ def _scan(binding: Binding, fold_sample: int) -> dict[str, Any]:
     probes = [{"condition": probe.condition, "value": probe.value} for probe in binding.probes]
     ask_binary = binding.command == "tune" and not binding.labels
     query = binding.plan(probes=probes, fold_sample=fold_sample, ask_binary=ask_binary)
-    names, rows = binding.source.fetch(render("findings", query))
-    return dict(zip(map(str.lower, names), rows[0], strict=True))
+    return binding.source.figures(render("findings", query))
 
 
 def _check_amounts(binding: Binding, found: dict[str, Any]) -> None:

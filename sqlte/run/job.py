@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from sqlte import atomic
 from sqlte.errors import Error, shown
 from sqlte.inputs import as_file, is_table
-from sqlte.run import coded, duck, findings, output, wide
+from sqlte.run import coded, duck, findings, output, swept, tallied, wide
 from sqlte.run.binding import Binding, Summary, wanted_columns
 from sqlte.run.database import Database
 from sqlte.run.progress import watcher
@@ -80,7 +80,7 @@ def require(connection: Any) -> None:
 
 def result(binding: Binding, macro: str, query: plan.Plan) -> Any:
     source = binding.source
-    if macro == "tune" and coded.suits(binding):
+    if macro == "tune" and coded.suits_tuning(binding):
         return source.native(coded.tune(binding, query))
     if (added := _in_memory(binding, macro, query)) is not None:
         return source.beside(added)
@@ -91,13 +91,10 @@ def result(binding: Binding, macro: str, query: plan.Plan) -> Any:
 
 def _in_memory(binding: Binding, macro: str, query: plan.Plan, counting: bool = False) -> pa.Table | None:
     """The outputs of `encode` or `apply` in the order of the rows, if an executor that works in memory suits it."""
-    if macro == "encode" and coded.suits(binding):
-        return coded.encode(binding, query, counting)
-    if macro == "encode" and binding.spec.holdout == "time":
-        from sqlte.run import swept  # NumPy takes a while to import
-
-        if swept.suits(binding, query):
-            return swept.encode(binding, query)
+    if macro == "encode":
+        in_time = binding.spec.holdout == "time"
+        if (added := swept.encode(binding, query) if in_time else tallied.encode(binding, query, counting)) is not None:
+            return added
     if macro in ("encode", "apply") and wide.suits(binding):
         return wide.outputs(binding, macro, query, counting)
     return None

@@ -2,13 +2,13 @@
 what a row may see is a stretch of its category's labels. Amounts, weights and formulas come from queries/swept.sql."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
 
-from sqlte.run import coded, codes, scans
+from sqlte.run import arithmetic, coded, codes, scans
+from sqlte.run.arithmetic import computed, prefixed
 from sqlte.run.binding import Binding
 from sqlte.run.scans import Floats, Positions
 from sqlte.run.sources.local import LocalSource
@@ -19,53 +19,43 @@ _WORKING_BYTES = 200  # for each row and core
 _LOW_BITS = 2**32 - 1
 
 
-def suits(binding: Binding, plan: Plan) -> bool:
-    return (
-        binding.spec.holdout == "time" and coded.fits(binding, _WORKING_BYTES) and rendered("swept", plan) is not None
-    )
-
-
-def encode(binding: Binding, plan: Plan) -> pa.Table:
-    """The outputs, in the order of the rows."""
-    source, query = cast(LocalSource, binding.source), rendered("swept", plan)  # no other can hold its rows
-    lookups = query["lookups"]
+def encode(binding: Binding, plan: Plan) -> pa.Table | None:
+    """The outputs in the order of the rows, or None if this executor does not suit."""
+    if not coded.fits(binding, _WORKING_BYTES) or (query := rendered("swept", plan)) is None:
+        return None
+    source, lookups = cast(LocalSource, binding.source), query["lookups"]  # no other can hold its rows
     alike: dict[str, list[dict[str, Any]]] = {}
-    for part in query["parts"]:
-        alike.setdefault(repr(lookups[part["levels"][-1]]["columns"]), []).append(part)
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        numbering = {coded.identity(each): pool.submit(coded.numbered, source, plan, each) for each in plan["columns"]}
+    for feature, part in zip(plan["features"], query["parts"], strict=True):
+        alike.setdefault(repr(feature["levels"]), []).append(part | {"names": feature["outputs"]})
+    with coded.workers(binding) as pool:
+        keys = coded.Keys(binding, plan, pool)
         timeline = Timeline(source.arrow(query["rows"]))
+        if not all(map(arithmetic.is_tame, timeline.amounts.values())):
+            return None
         horizons = {name: Horizon(timeline, source.arrow(sql)) for name, sql in query["horizons"].items()}
 
-        def visible(order: Order, alias: str) -> pa.StructArray:
-            sums = dict(order.sums(lookups[alias]["sums"], horizons.get(lookups[alias]["horizon"])))
-            return pa.StructArray.from_arrays(list(sums.values()), [f"visible_{name}" for name in sums])
+        def visible(order: Order, alias: str) -> dict[str, Floats]:
+            return dict(order.sums(lookups[alias]["sums"], horizons.get(lookups[alias]["horizon"])))
 
-        everything = Order(timeline, None)
-        totals = {
-            alias: _evaluated(source, "c", pa.Table.from_struct_array(visible(everything, alias)), lookup["sql"])
-            for alias, lookup in lookups.items()
-            if lookup["sql"]
-        }
+        everything, totals = Order(timeline, None), {}
+        for alias, lookup in lookups.items():
+            if lookup["totals"]:
+                found = computed(lookup["totals"], prefixed("c.visible_", visible(everything, alias)))
+                totals |= prefixed(f"{alias}.", found)
 
-        def outputs(parts: list[dict[str, Any]]) -> Iterator[pa.Table]:
-            orders = []
-            for alias in parts[0]["levels"]:
-                key = [numbering[coded.identity(column)].result() for column in lookups[alias]["columns"]]
-                orders.append(Order(timeline, codes.combined(key)))
+        def outputs(parts: list[dict[str, Any]]) -> dict[str, pa.Array]:
+            orders = [Order(timeline, keys.of(lookups[alias]["columns"])) for alias in parts[0]["levels"]]
+            columns = {}
             for part in parts:
-                structs = {alias: visible(order, alias) for alias, order in zip(part["levels"], orders, strict=True)}
-                structs |= {part["overall"]: totals[part["overall"]].to_struct_array()} if part["overall"] else {}
-                yield _evaluated(source, "t", pa.table(structs), part["sql"])
+                sums = dict(totals)
+                for alias, order in zip(part["levels"], orders, strict=True):
+                    sums |= prefixed(f"{alias}.visible_", visible(order, alias))
+                values = computed(part["outputs"], sums).values()
+                columns |= zip(part["names"], map(coded.as_doubles, values), strict=True)
+            return columns
 
-        tables = [table for each in pool.map(lambda parts: list(outputs(parts)), alike.values()) for table in each]
-    columns = {name: table[name] for table in tables for name in table.column_names}
+        columns = {name: values for each in pool.map(outputs, alike.values()) for name, values in each.items()}
     return pa.table({name: columns[name] for feature in plan["features"] for name in feature["outputs"]})
-
-
-def _evaluated(source: LocalSource, name: str, table: pa.Table, sql: str) -> pa.Table:
-    with source.connection.cursor() as cursor:
-        return cursor.register(name, table).sql(sql).to_arrow_table()
 
 
 def _values(column: pa.ChunkedArray) -> Any:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlte.run.binding import Binding
-from sqlte.run.coded import identity
+from sqlte.run.coded import narrowed
 from sqlte.sql.plan import Plan
 from sqlte.sql.render import render
 
@@ -45,6 +45,5 @@ def _few(plan: Plan) -> Iterator[Plan]:
     for start in range(0, len(groups), _GROUPS):
         chosen = set(groups[start : start + _GROUPS])
         features = [feature for feature in plan["features"] if feature["group"] in chosen]
-        columns = {identity(column): column for feature in features for column in feature["levels"][-1]}
-        few = plan | {"features": features, "columns": list(columns.values())}
+        few = narrowed(plan, features)
         yield few | {"tables": plan["tables"][start : start + _GROUPS]} if plan.get("tables") else few

@@ -82,6 +82,15 @@ class Source(ABC):
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         return self.fetch(sql)[1]
 
+    def figures(self, sql: str) -> dict[str, Any]:
+        """The one row of a macro's query."""
+        names, [row] = self.fetch(sql)
+        return dict(zip(map(str.lower, names), row, strict=True))
+
+    def is_small(self) -> bool:
+        """Whether a look at every row is known to cost less than a further step in a query."""
+        return False
+
     def columns_of(self, sql: str) -> list[list[Any]]:
         return [column.to_pylist() for column in self.arrow(sql).columns]
 

@@ -1,42 +1,47 @@
 """pandas, Polars and Arrow data: in through Arrow, and out as the kind that came in."""
 
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlte.errors import Error, shown
-from sqlte.run import duck
+from sqlte.run import arithmetic, blocks, duck, selects
 from sqlte.run.sources.columns import column_at, library, period_starts
-from sqlte.run.sources.local import LocalSource
+from sqlte.run.sources.local import LocalSource, in_batches
 from sqlte.spec import Column, Label
 from sqlte.sql import expressions
 
 LARGE = 150_000  # rows, from which the work on them outweighs the planning of queries
+_RELATION = "sqlte_frame"
+_TYPES: dict[str, str] = {}  # DuckDB's name for each of Arrow's types that it has been shown
 
 
 def _doubles(column: pa.ChunkedArray) -> Any:
     """A result's column as a NumPy array that may be written to, copied only if it must be."""
-    import numpy
-
     [first, *others] = column.chunks or [pa.array([], pa.float64())]
     if others or first.null_count or first.type != pa.float64() or not len(first) or not first.buffers()[1].is_mutable:
-        return numpy.array(column, dtype=float)
-    return numpy.frombuffer(first.buffers()[1], float, len(first), first.offset * 8)
+        return np.array(column, dtype=float)
+    return np.frombuffer(first.buffers()[1], float, len(first), first.offset * 8)
 
 
 class FrameSource(LocalSource):
     """Only the columns that are `wanted` go to DuckDB, under names of ours; the others are never touched."""
 
     title = "the frame"
-    relation = "sqlte_frame"
+    relation = _RELATION
     row = "t.sqlte_row"
     ordered = True
+    _table: pa.Table | None
 
     def __init__(self, connection: duck.Connection, data: Any, wanted: Iterable[str]) -> None:
-        self.connection, self.library = connection, library(data)
+        self._connection, self.library = connection, library(data)
+        self._lock, self._has_expressions = threading.Lock(), False
         self.lazy = self.library == "polars" and hasattr(data, "collect")
         if self.lazy:
             data = data.collect()
@@ -57,13 +62,51 @@ class FrameSource(LocalSource):
         coded = [at for at in positions if self.library == "pandas" and pa.types.is_dictionary(arrays[f"c{at}"].type)]
         periods = {at: period_starts(self.data.iloc[:, at]) for at in coded}
         starts = {f"start{at}": array for at, array in periods.items() if array is not None}
-        self._table = pa.table({**arrays, **starts, "sqlte_row": pa.arange(0, self.size)})
-        self.register(self.relation, self._table)
-        types = self.connection.view(self.relation).types
+        self._arrays, self._table = arrays | starts, None
         self._starts = {self.columns[at]: f"t.start{at}" for at in positions if f"start{at}" in starts}
+        kinds = [str(array.type) for array in arrays.values()]
+        if not _TYPES.keys() >= set(kinds):
+            _TYPES.update(zip(kinds, map(str, self.connection.view(self.relation).types), strict=False))
         self.types = {}
-        self._sql = {at: self.declare(f"c{at}", str(kind)) for at, kind in zip(positions, types, strict=False)}
+        self._sql = {at: self.declare(f"c{at}", _TYPES[kind]) for at, kind in zip(positions, kinds, strict=True)}
         self.arrays = dict(zip(self._sql.values(), arrays.values(), strict=True))
+
+    @property
+    def connection(self) -> duck.Connection:  # type: ignore[override]
+        """DuckDB is shown the frame only once it is needed, since that takes as long as a small run."""
+        with self._lock:
+            if self._table is None:
+                self._table = pa.table(self._arrays | {"sqlte_row": self._row_numbers})
+                self._connection.register(_RELATION, in_batches(self._table))
+        return self._connection
+
+    @cached_property
+    def _row_numbers(self) -> Any:
+        return blocks.joined(lambda rows: [np.arange(*rows.indices(self.size))], self.size)[0]
+
+    def is_small(self) -> bool:
+        return self.size < LARGE
+
+    def translated(self, column: Column) -> str:
+        self._has_expressions = True
+        return super().translated(column)
+
+    def numbers(self, sql: str) -> dict[str, Any]:
+        return self._computed(sql) or super().numbers(sql)
+
+    def figures(self, sql: str) -> dict[str, Any]:
+        if not (found := self.is_small() and self._computed(sql)):
+            return super().figures(sql)
+        return {name: None if np.isnan(value) else value.item() for name, [value] in found.items()}
+
+    def _computed(self, sql: str) -> dict[str, Any] | None:
+        """A query's result without DuckDB, where it is arithmetic on plain numbers."""
+        if self._has_expressions:
+            return None
+        return selects.selected(sql, _RELATION, self._numbers, self.size)
+
+    def _numbers(self, name: str) -> Any:
+        return self._row_numbers if name == "sqlte_row" else arithmetic.from_arrow(self._arrays[name])
 
     def _array(self, position: int, lenient: bool) -> Any:
         try:
@@ -87,7 +130,7 @@ class FrameSource(LocalSource):
         return super().read_as(column, wanted, labels)
 
     def _cursor(self) -> duck.Connection:
-        return self.connection.cursor().register(self.relation, self._table)
+        return self.connection.cursor().register(_RELATION, self._table)
 
     def everything(self) -> list[tuple[str, str]]:
         self._register(list(range(len(self.columns))), lenient=True)

@@ -32,6 +32,11 @@ def kind_of(type_name: str) -> str:
     return kinds.get(type_name.partition("(")[0], "other")
 
 
+def in_batches(table: pa.Table) -> pa.Table:
+    batches = table.to_batches(min(_BATCH_ROWS, max(len(table) // pa.cpu_count() + 1, 10_000)))
+    return pa.Table.from_batches(batches, table.schema)
+
+
 class LocalSource(Source):
     dialect = DUCKDB
     connection: duck.Connection
@@ -56,9 +61,13 @@ class LocalSource(Source):
         with _warnings_lock, warnings.catch_warnings(action="ignore", category=UserWarning):
             return (getattr(executed, "to_arrow_table", None) or executed.fetch_arrow_table)()  # DuckDB 1.4
 
+    def numbers(self, sql: str) -> dict[str, Any]:
+        """The result of a macro's query as NumPy arrays, in which NaN is NULL."""
+        table = self.arrow(sql)
+        return {name: column.to_numpy() for name, column in zip(table.column_names, table.columns, strict=True)}
+
     def register(self, name: str, table: pa.Table) -> None:
-        batches = table.to_batches(min(_BATCH_ROWS, max(len(table) // pa.cpu_count() + 1, 10_000)))
-        self.connection.register(name, pa.Table.from_batches(batches, table.schema))
+        self.connection.register(name, in_batches(table))
 
     def result(self, sql: str) -> Any:
         return self.arrow(sql)

@@ -181,11 +181,11 @@ CROSS JOIN {{ lookup.step }} AS {{ lookup.alias }}
 {% endmacro %}
 
 
-{#- A feature's own cells, with its parents' cells and the totals of each: what follows FROM. -#}
-{% macro joined_cells(p, f, with_totals) -%}
+{#- A feature's own cells, with its parents' cells: what follows FROM. -#}
+{% macro joined_cells(p, f) -%}
   {%- set own = f.lookups[-1] -%}
   {{ p.d.joined.format(own.step) }} AS {{ own.alias }}
-  {%- for lookup in f.lookups[:-1] + ([f.overall] if with_totals else []) %}
+  {%- for lookup in f.lookups[:-1] %}
   JOIN {{ p.d.joined.format(lookup.step) }} AS {{ lookup.alias }}
     ON {{ sqlte.same_cell(p, lookup.alias, own.alias, lookup['keys'], p.rule.slots) }}
   {%- endfor %}

@@ -93,12 +93,18 @@
 {% endmacro %}
 
 
-{% macro priors_step(p, lookup, visible) %}
+{#- The lookup's totals, as formulas over its visible sums, `c`. -#}
+{% macro totals_of(lookup) %}
   {% set sums = sqlte.prefixed('c.visible_', lookup.sums) %}
   {% for name in lookup.sums %}
     {% do sums.update({'all_' ~ name: 'c.all_' ~ name}) %}
   {% endfor %}
-  {% set columns = sqlte.carried('c', p.rule.slots) + sqlte.filled(lookup.totals, sums) %}
+  {{ return(sqlte.filled(lookup.totals, sums)) }}
+{% endmacro %}
+
+
+{% macro priors_step(p, lookup, visible) %}
+  {% set columns = sqlte.carried('c', p.rule.slots) + sqlte.totals_of(lookup) %}
   {% set sql -%}
   SELECT
     {{ sqlte.columns(columns or [{'name': 'total_n', 'sql': 'c.visible_n'}]) }}

@@ -29,6 +29,16 @@
 {% endmacro %}
 
 
+{#- The same as columns of doubles that are never NULL, for a caller that adds them up itself. -#}
+{% macro amounts(p, names) %}
+  {% set columns = [] %}
+  {% for name in names %}
+    {% do columns.append({'name': name, 'sql': p.d.double.format('COALESCE(' ~ sqlte.amount(p, name) ~ ', 0)')}) %}
+  {% endfor %}
+  {{ return(columns) }}
+{% endmacro %}
+
+
 {#- The aggregate, with each row multiplied by `factor`. -#}
 {% macro total(p, name, factor=none) %}
   {% if not factor and not p.stored and (name == 'members' or name == 'n' and not p.weight and not p.trials) %}

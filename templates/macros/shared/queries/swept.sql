@@ -2,8 +2,8 @@
 
     rows       a query for each row's time, the time that its label is known, and what it adds to each sum
     horizons   for each window and half-life, by name, a query for each row's blocks and weights (horizons.sql)
-    lookups    by alias, {columns, horizon, sums, sql}. For a lookup of all rows, `sql` makes its totals of a table, `c`
-    parts      {levels, overall, sql}: a feature's lookups, and its formulas over a table, `t`, with a struct for each
+    lookups    by alias, {columns, horizon, sums, totals}; the totals are formulas over its visible sums, `c`
+    parts      {levels, outputs}: for each feature its lookups, and its formulas over those
 
     It is none where a method has terms across categories. -#}
 
@@ -21,9 +21,7 @@
     {'name': 'asks', 'sql': 'r.sqlte_time'},
     {'name': 'arrives', 'sql': 'CASE WHEN ' ~ sqlte.trains(p) ~ ' THEN ' ~ known ~ ' END'},
   ] %}
-  {% for name in all | map(attribute='sums') | sum(start=[]) | unique %}
-    {% do columns.append({'name': name, 'sql': p.d.double.format('COALESCE(' ~ sqlte.amount(p, name) ~ ', 0)')}) %}
-  {% endfor %}
+  {% do columns.extend(sqlte.amounts(p, all | map(attribute='sums') | sum(start=[]) | unique | list)) %}
   {% set horizons, lookups = {}, {} %}
   {% for lookup in all %}
     {% set horizon = lookup.window or lookup.half_life %}
@@ -32,16 +30,14 @@
       {% set select = 'SELECT\n    ' ~ sqlte.columns(sqlte.horizon_columns(p, lookup, known)) ~ tail %}
       {% do horizons.update({name: sqlte.standalone(p.steps, select)}) %}
     {% endif %}
-    {% set totals = sqlte.filled(lookup.totals, sqlte.prefixed('c.visible_', lookup.sums)) %}
-    {% set sql = 'SELECT ' ~ sqlte.columns(totals) ~ ' FROM c' if totals else none %}
-    {% do lookups.update({lookup.alias: {'columns': lookup.columns, 'horizon': name, 'sums': lookup.sums, 'sql': sql}}) %}
+    {% set totals = sqlte.totals_of(lookup) %}
+    {% do lookups.update({lookup.alias: {'columns': lookup.columns, 'horizon': name, 'sums': lookup.sums, 'totals': totals}}) %}
   {% endfor %}
   {% set parts = [] %}
   {% for f in p.features %}
     {% do parts.append({
       'levels': f.lookups | map(attribute='alias') | list,
-      'overall': f.overall.alias if f.overall.totals else none,
-      'sql': 'SELECT ' ~ sqlte.columns(sqlte.outputs(p, f)) ~ ' FROM t',
+      'outputs': sqlte.outputs(p, f),
     }) %}
   {% endfor %}
   {% set rows = sqlte.standalone(p.steps, 'SELECT\n    ' ~ sqlte.columns(columns) ~ tail) %}

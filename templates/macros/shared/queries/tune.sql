@@ -82,7 +82,7 @@
     {%- for name in own.own %},
     SUM({{ own.alias }}.own_{{ name }}) AS pooled_{{ name }}
     {%- endfor %}
-  FROM {{ sqlte.joined_cells(p, f, false) }}
+  FROM {{ sqlte.joined_cells(p, f) }}
   WHERE {{ own.alias }}.own_n > 0
   GROUP BY {{ grouped | map(attribute='sql') | join(',\n    ') }}
   {%- endset %}

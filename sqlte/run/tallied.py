@@ -1,0 +1,108 @@
+"""One more executor: `kfold` and `loo` in memory. With the categories as dense integers, a row adds to its cell and
+finds its value by position, where SQL would probe hash tables. Amounts and formulas come from queries/tallied.sql."""
+
+from concurrent.futures import Future
+from typing import Any, cast
+
+import numpy as np
+import pyarrow as pa
+
+from sqlte.run import coded, codes
+from sqlte.run.arithmetic import by_block, computed, is_tame, prefixed
+from sqlte.run.binding import Binding
+from sqlte.run.cells import FoldCells, Places, RowCells, Sums
+from sqlte.run.coded import Feature
+from sqlte.run.codes import Codes
+from sqlte.run.sources.local import LocalSource
+from sqlte.sql.plan import Plan
+from sqlte.sql.render import rendered
+
+_WORKING_BYTES = 50  # for each row and core: a column as text with its dictionary, or its cells
+
+Part = dict[str, Any]  # of queries/tallied.sql
+
+
+def encode(binding: Binding, plan: Plan, writing: bool = False) -> pa.Table | None:
+    """The outputs in the order of the rows, or None if this executor does not suit. For `writing` they may be
+    dictionaries, and the summary gets each feature's number of categories."""
+    if not coded.fits(binding, _WORKING_BYTES):
+        return None
+    alike = coded.alike(plan["features"])
+    if (query := rendered("tallied", coded.narrowed(plan, [each for first, *_ in alike for each in first]))) is None:
+        return None
+    source = cast(LocalSource, binding.source)  # no other can hold its rows
+    with coded.workers(binding) as pool:
+        reading = pool.submit(_Rows, source, query, plan)
+        keys = coded.Keys(binding, plan, pool)
+        if not (rows := reading.result()).tame:
+            return None
+        overall = pool.submit(rows.overall)
+        started = []
+        for same in alike:
+            part = query["parts"][same[0][0]["outputs"][0]]
+            for features in same:
+                started.append((features, pool.submit(_outputs, rows, overall, keys, part, features[0], writing)))
+        columns, counts = {}, {}
+        for features, future in started:
+            outputs, count = future.result()
+            columns |= zip([name for feature in features for name in feature["outputs"]], outputs, strict=True)
+            counts |= {feature["name"]: count for feature in features}
+    if writing:
+        binding.summary.categories = {feature["name"]: counts[feature["name"]] for feature in plan["features"]}
+    return pa.table({name: columns[name] for feature in plan["features"] for name in feature["outputs"]})
+
+
+class _Rows:
+    """What all features share: each row's fold and amounts."""
+
+    def __init__(self, source: LocalSource, query: dict[str, Any], plan: Plan) -> None:
+        self.query, columns = query, source.numbers(query["rows"])
+        self.size, self.fold = len(columns["sqlte_y"]), None
+        if "sqlte_fold" in columns:
+            folds = pa.array(columns.pop("sqlte_fold"))
+            self.fold = codes.numbered(folds) if plan["fold"] else Codes(folds, plan["folds"] + 1)
+        self.tame = all(map(is_tame, columns.values()))
+        self.amounts = {each["name"]: by_block(each["sql"], prefixed("r.", columns)) for each in query["amounts"]}
+        self.idle = np.flatnonzero(np.isnan(columns["sqlte_y"]))
+
+    def cells(self, key: Codes | None, sums: list[str]) -> Any:
+        places, amounts = Places(self.size, key, self.fold), {name: self.amounts[name] for name in sums}
+        return FoldCells(places, amounts, self.idle) if self.fold else RowCells(places, amounts)
+
+    def overall(self) -> tuple[Any, Sums]:
+        """The cells of all rows as one category, and their totals."""
+        cells = self.cells(None, self.query["sums"])
+        sums = prefixed("c.visible_", cells.visible) | {f"c.all_{name}": each[0] for name, each in cells.whole.items()}
+        return cells, computed(self.query["totals"], sums)
+
+
+def _outputs(
+    rows: _Rows, overall: Future[tuple[Any, Sums]], keys: coded.Keys, part: Part, feature: Feature, compact: bool
+) -> tuple[list[pa.Array], int]:
+    """The part's outputs on the columns of this feature, and how many of its categories have a training row."""
+    *parents, lookup = part["lookups"]
+    own = rows.cells(keys.of(feature["levels"][-1]), lookup["sums"])
+    columns = prefixed(f"{lookup['alias']}.visible_", own.visible)
+    everything, totals = overall.result()
+    columns |= {f"overall.{name}": own.of(everything, each) for name, each in totals.items()}
+    for parent, level in zip(parents, feature["levels"], strict=False):
+        broader = rows.cells(keys.of(level), parent["sums"])
+        columns |= {
+            f"{parent['alias']}.visible_{name}": own.of(broader, each) for name, each in broader.visible.items()
+        }
+    if lookup["terms"]:
+        columns |= {f"{lookup['alias']}.{name}": own.of_folds(each) for name, each in _across(own, lookup).items()}
+    values = list(map(coded.as_doubles, computed(part["outputs"], columns).values()))
+    return own.by_row(values, compact), int(np.count_nonzero(own.whole["n"]))
+
+
+def _across(cells: FoldCells, lookup: dict[str, Any]) -> dict[str, Any]:
+    """For each fold, the terms added up across categories, and the estimates that follow from them."""
+    sums = []
+    for seen in cells.seen_by_each_fold():
+        terms = computed(lookup["terms"], prefixed("c.visible_", seen))
+        sums.append([each.sum() for each in terms.values()])
+    found = dict(zip(terms, np.array(sums, float).T, strict=True))
+    for estimates in lookup["estimates"]:
+        found |= computed(estimates, prefixed("c.", found))
+    return found
