@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from sqlte import atomic
 from sqlte.errors import Error, shown
 from sqlte.inputs import as_file, is_table
-from sqlte.run import coded, duck, findings, output, swept, tallied, wide
+from sqlte.run import coded, codes, duck, findings, output, swept, tallied, wide
 from sqlte.run.binding import Binding, Summary, wanted_columns
 from sqlte.run.database import Database
 from sqlte.run.progress import watcher
@@ -127,8 +127,8 @@ def write(binding: Binding, macro: str, query: plan.Plan, path: str | os.PathLik
     if macro == "encode":
         findings.note_no_signal(binding)
     if added is not None:
-        gaps = [added[spec.outputs(feature)[0]].is_null() for feature in spec.features]
-        summary.rows, summary.without_value = len(added), pc.sum(reduce(pc.or_, gaps)).as_py() or 0
+        summary.rows = len(added)
+        summary.without_value = _without_value([codes.whole(added[spec.outputs(each)[0]]) for each in spec.features])
         source.write_beside(added, os.fspath(path))
         return summary
     if macro not in ("encode", "apply"):
@@ -143,6 +143,11 @@ def write(binding: Binding, macro: str, query: plan.Plan, path: str | os.PathLik
     )
     summary.unseen = dict(zip(unseen, counts, strict=True))
     return summary
+
+
+def _without_value(columns: list[pa.Array]) -> int:
+    gaps = [column.is_null() for column in columns if getattr(column, "dictionary", column).null_count]
+    return int(reduce(pc.or_, gaps).true_count) if gaps else 0
 
 
 def write_mappings(spec: Spec, data: Any, paths: Mapping[str, str]) -> Summary:

@@ -15,6 +15,7 @@ from sqlte import atomic
 from sqlte.errors import Error, os_reason
 from sqlte.inputs import suffix
 from sqlte.run import duck, output
+from sqlte.run.codes import whole
 
 BATCH_ROWS = 122_880  # one of DuckDB's row groups
 BATCH_CELLS = 2_000_000
@@ -66,7 +67,7 @@ def _write_in_parts(connection: duck.Connection, rows: pa.RecordBatchReader, dra
     started: deque[Future[Any]] = deque()
     with open(draft, "wb") as file, ThreadPoolExecutor(pa.cpu_count()) as pool:
         file.write(text_of(0, rows.schema.empty_table()))  # the header
-        for number, table in enumerate(_tables(rows), 1):
+        for number, table in enumerate(_ahead(_tables(rows)), 1):
             started.append(pool.submit(text_of, number, table))
             if len(started) > pa.cpu_count():
                 file.write(started.popleft().result())
@@ -75,13 +76,36 @@ def _write_in_parts(connection: duck.Connection, rows: pa.RecordBatchReader, dra
 
 
 def _doubles_as_text(column: pa.ChunkedArray) -> Any:
-    """Printing a double is slow, and encodings repeat, so each is printed once."""
     if column.type != pa.float64():
         return column
-    encoded = column.combine_chunks().dictionary_encode()
-    printed = encoded.dictionary.cast(pa.string())
-    whole = pc.ascii_is_decimal(pc.ascii_ltrim(printed, "-"))
-    return pc.if_else(whole, pc.binary_join_element_wise(printed, ".0", ""), printed).take(encoded.indices)
+    encoded = column.combine_chunks().dictionary_encode()  # printing a double is slow, so each is printed once
+    return _printed(encoded.dictionary).take(encoded.indices)
+
+
+def _printed(doubles: pa.Array) -> pa.Array:
+    printed = doubles.cast(pa.string())
+    if not pc.any(pc.equal(pc.floor(doubles), doubles)).as_py():
+        return printed
+    is_whole = pc.ascii_is_decimal(pc.ascii_ltrim(printed, "-"))
+    return pc.if_else(is_whole, pc.binary_join_element_wise(printed, ".0", ""), printed)
+
+
+def spelled_out(table: pa.Table, as_text: bool, rows: int) -> pa.RecordBatchReader:
+    """Doubles in batches, where a column may be a dictionary. `as_text` is for a file that would print them anyway."""
+    columns = list(map(whole, table.columns))
+    coded = [position for position, column in enumerate(columns) if pa.types.is_dictionary(column.type)]
+    values = {position: columns[position].dictionary for position in coded}
+    if as_text:
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            values = dict(zip(coded, pool.map(_printed, values.values()), strict=True))
+
+    def batch(start: int) -> pa.RecordBatch:
+        pieces = [column.slice(start, rows) for column in columns]
+        for position in coded:
+            pieces[position] = values[position].take(pieces[position].indices)
+        return pa.RecordBatch.from_arrays(pieces, table.column_names)
+
+    return pa.RecordBatchReader.from_batches(batch(len(table)).schema, map(batch, range(0, len(table), rows)))
 
 
 def _unquoted(table: pa.Table, delimiter: str) -> pa.Buffer | None:
@@ -124,7 +148,7 @@ def _ahead(items: Iterator[Any]) -> Iterator[Any]:
 
 
 def side_by_side(left: pa.RecordBatchReader, right: pa.RecordBatchReader) -> pa.RecordBatchReader:
-    """The columns of two streams of the same rows, in the left one's batches."""
+    """The columns of two streams of the same rows."""
     schema = pa.schema([*left.schema, *right.schema], left.schema.metadata)
     changed = Error("the input changed while it was read; run again")
 
@@ -135,8 +159,8 @@ def side_by_side(left: pa.RecordBatchReader, right: pa.RecordBatchReader) -> pa.
                 if (more := next(right, None)) is None:
                     raise changed
                 waiting = pa.concat_tables([waiting, pa.Table.from_batches([more])])
-            for part in waiting.slice(0, len(batch)).combine_chunks().to_batches()[: len(batch)]:
-                yield pa.RecordBatch.from_arrays(batch.columns + part.columns, schema=schema)
+            beside = waiting.slice(0, len(batch))
+            yield from pa.table(batch.columns + beside.columns, schema=schema).to_batches()
             waiting = waiting.slice(len(batch))
         if len(waiting) or any(map(len, right)):
             raise changed

@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from sqlte.errors import Error, shown
 from sqlte.inputs import File
-from sqlte.run import duck, output
+from sqlte.run import duck, output, streams
 from sqlte.run.contents import Contents
 from sqlte.run.csv import labels as csv_labels
 from sqlte.run.csv import times, usage
@@ -189,10 +189,10 @@ class FileSource(LocalSource):
         return list(self.rows(f"SELECT {counts} FROM {_ADDED}")[0])
 
     def beside(self, added: pa.Table) -> pa.Table:
-        return self._passing().table(self._held(added))
+        return self._passing().table(self._held(added, as_text=False))
 
     def write_beside(self, added: pa.Table, path: str) -> None:
-        self._passing().write(self._held(added), path)
+        self._passing().write(self._held(added, as_text=not output.keeps_types(path)), path)
 
     def can_hold(self, row_bytes: int) -> bool:
         [(count,)] = self.rows(f"SELECT COUNT(*) FROM {self.contents.scan}")
@@ -208,9 +208,9 @@ class FileSource(LocalSource):
         select = f"SELECT {', '.join(map(duck.name, names))} FROM {_ADDED}"
         return Added(names, _ADDED, partial(duck.batches, self.connection, select))
 
-    def _held(self, added: pa.Table) -> Added:
+    def _held(self, added: pa.Table, as_text: bool) -> Added:
         self.register("sqlte_held", added)
-        return Added(added.column_names, "sqlte_held", added.to_reader)
+        return Added(added.column_names, "sqlte_held", partial(streams.spelled_out, added, as_text))
 
     def _passing(self) -> Passing:
         return Passing(self.connection, self.contents, self._scanned, self._loose)
