@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import pyarrow as pa
+
 from sqlte.errors import Error
 from sqlte.model import batches, fingerprints, meaning, reading
 from sqlte.model.batches import Batch
 from sqlte.model.sums import Sums
-from sqlte.run import job
+from sqlte.run import job, tallied
 from sqlte.run.binding import Binding, Summary
 from sqlte.spec import Spec
 from sqlte.sql import text
@@ -38,9 +40,7 @@ def summed(
     with job.bound(spec, command, data, connection, dialect) as binding:
         source, kinds = binding.source, batches.trained_kinds(earlier) or reading.kinds(binding)
         reading.as_trained(binding, kinds)
-        literal = "NULL" if name is None else text.string_literal(source.dialect.name, name)
-        queries = [render("sums", binding.plan(*features, batch=literal)) for features in spec.groups.values()]
-        sums = Sums.fetched(spec, [source.arrow(sql) for sql in queries])
+        sums = Sums.fetched(spec, _tables(binding, name))
         batch = Batch(name, binding.summary.rows, labels=_labels(binding), kinds=kinds, **_times(binding))
         if fingerprint:
             found = fingerprints.of_rows(source) if connection is None else fingerprints.of_sums(sums, batch.newest)
@@ -53,11 +53,20 @@ def summed(
         return Summed(sums, batch, binding.summary)
 
 
+def _tables(binding: Binding, name: str | None) -> list[pa.Table]:
+    if (tables := tallied.sums(binding)) is not None:
+        batch = pa.scalar(name, pa.string())
+        return [table.append_column("sqlte_batch", pa.repeat(batch, len(table))) for table in tables]
+    source, groups = binding.source, binding.spec.groups.values()
+    literal = "NULL" if name is None else text.string_literal(source.dialect.name, name)
+    return [source.arrow(render("sums", binding.plan(*features, batch=literal))) for features in groups]
+
+
 def _labels(binding: Binding) -> tuple[str, ...] | None:
     source, target = binding.source, binding.roles["target"]
     if not binding.spec.labels:
         number = source.dialect.double.format(target)
-        return None if source.some(number, f"{number} <> 0 AND {number} <> 1") else ("0", "1")
+        return None if source.holds(f"{number} <> 0 AND {number} <> 1") else ("0", "1")
     found = source.some(target, f"{target} IS NOT NULL", MOST_LABELS + 1, distinct=True)
     return batches.label_texts(found) if len(found) <= MOST_LABELS else None
 

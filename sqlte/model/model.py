@@ -208,7 +208,7 @@ class Model:
         _check_trained(sums, name)
         self._hold(sums, [*earlier, added.batch])
         self.summary = added.summary
-        self.summary.categories = sums.categories()
+        self.summary.categories = sums.categories(one_batch=not earlier)
         return self
 
     def _mapping_sql(self, connection: duck.Connection, feature: Any, as_of: Any) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -80,13 +81,16 @@ class Sums:
     def is_trained(self) -> bool:
         return any(pc.sum(table["sqlte_n"]).as_py() for table in self.tables)
 
-    def categories(self) -> dict[str, int]:
+    def categories(self, one_batch: bool) -> dict[str, int]:
         """For each feature, how many categories have a training row."""
         counts = {}
-        with duck.session() as connection:
-            for (group, relation), columns in zip(self.registered(connection).items(), self.columns, strict=True):
-                query = f"SELECT COUNT(*) FROM {trained_keys(relation, columns)}"
-                [(counts[group],)] = connection.execute(query).fetchall()
+        for group, table, columns in zip(self.spec.groups, self.tables, self.columns, strict=True):
+            if one_batch and not self.spec.step:  # then each has one row
+                counts[group] = int(np.count_nonzero(table["sqlte_n"].to_numpy() > 0))
+                continue
+            with duck.session() as connection:
+                query = f"SELECT COUNT(*) FROM {trained_keys('sqlte_sums', columns)}"
+                [(counts[group],)] = connection.register("sqlte_sums", table).execute(query).fetchall()
         return {feature.name: counts[feature.group] for feature in self.spec.features}
 
     def _holding(self, column: Column) -> list[int]:

@@ -14,7 +14,7 @@ from sqlte.parity import raw
 from sqlte.parity.report import Report
 from sqlte.parity.rows import Rows
 from sqlte.query import Scoring
-from sqlte.run import job
+from sqlte.run import job, wide
 from sqlte.run.binding import Binding
 from sqlte.spec import Column
 from sqlte.sql import plan
@@ -78,8 +78,7 @@ class Replica:
 
     def _encoded(self, changed: list[int]) -> pa.Table:
         with self._bound(changed) as binding:
-            encoded: pa.Table = job.result(binding, "encode", binding.plan())
-        return encoded.select(self.spec.outputs())
+            return wide.outputs(binding, "encode", binding.plan())  # by SQL, as a warehouse would
 
     @contextmanager
     def _bound(self, changed: list[int]) -> Iterator[Binding]:

@@ -15,6 +15,7 @@ from sqlte.errors import Error, shown
 from sqlte.parity import raw
 from sqlte.parity.report import WORST, Report
 from sqlte.parity.rows import Data, Rows
+from sqlte.run import job
 from sqlte.run.sources.base import Source
 from sqlte.spec import Spec
 from sqlte.spec.table import METHODS
@@ -46,10 +47,12 @@ def methods(spec: Spec) -> list[str]:
 
 
 def check_queries(report: Report, rows: Rows) -> None:
-    """`encode`; with `time` also `apply`, which gives these rows the same values; and the mapping."""
+    """`encode`, as SQL and as frames and files run it; with `time` also `apply`, which gives these rows the same values; and the mapping."""
     binding, spec = rows.binding, rows.spec
     held_out = rows.held_out()
     _compare(report, "encode", rows, *_result(rows, "encode", binding.plan()), held_out)
+    if (added := job.encoded_in_memory(binding, binding.plan())) is not None:
+        _compare(report, "encode in memory", rows, rows.data, added.columns, held_out)
     if spec.time and not spec.as_of:
         query = binding.plan(scored_time=binding.roles["time"])
         _compare(report, "apply", rows, *_result(rows, "apply", query), held_out)

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sqlte.run import codes
 from sqlte.run.binding import Binding
@@ -66,6 +67,17 @@ class Keys:
     def of(self, level: Sequence[dict[str, Any]]) -> Codes:
         return codes.combined([self._codes[identity(column)].result() for column in level])
 
+    def values(self, level: Sequence[dict[str, Any]], wanted: Any) -> dict[str, pa.Array]:
+        """For each column by its name, its values in these of the level's codes."""
+        columns = {column["name"]: self._codes[identity(column)].result() for column in level}
+        if len(level) > 1:
+            key = self.of(level)
+            example_rows = pc.inverse_permutation(key.rows, max_index=key.size - 1).take(wanted)
+        return {
+            name: each.values.take(each.rows.take(example_rows) if len(level) > 1 else wanted)
+            for name, each in columns.items()
+        }
+
 
 def _numbered(source: LocalSource, sql: str) -> Codes:
     return codes.numbered(source.array(sql))
@@ -78,9 +90,12 @@ def alike(features: Sequence[Feature]) -> list[list[list[Feature]]]:
         parts.setdefault(repr([list(map(identity, level)) for level in feature["levels"]]), []).append(feature)
     found: dict[str, list[list[Feature]]] = {}
     for part in parts.values():
-        formulas = [(len(each["levels"]), each["method"], each["smoothing"], each["prior"]) for each in part]
-        found.setdefault(repr(formulas), []).append(part)
+        found.setdefault(repr(formulas(part)), []).append(part)
     return list(found.values())
+
+
+def formulas(features: Sequence[Feature]) -> list[tuple[Any, ...]]:
+    return [(len(each["levels"]), each["method"], each["smoothing"], each["prior"]) for each in features]
 
 
 def narrowed(plan: Plan, features: list[Feature]) -> Plan:

@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from sqlte.run import blocks
 
 
 class Codes(NamedTuple):
     rows: Any
     size: int  # each code is below this
+    values: Any = None  # of one column's codes: what each stands for
 
 
 def whole(column: Any) -> Any:
@@ -29,19 +33,27 @@ def numbered(column: Any) -> Codes:
     """Values are equal exactly where their codes are. NULL and NaN are one value, as are 0.0 and -0.0."""
     if isinstance(column.type, pa.BaseExtensionType):
         column = column.cast(column.type.storage_type)
+    if pa.types.is_run_end_encoded(column.type):
+        column = pc.run_end_decode(column)
     if pa.types.is_dictionary(column.type):
         column = whole(column)
-        column = numbered(pa.concat_arrays([column.dictionary, pa.nulls(1, column.type.value_type)])).rows.take(
-            column.indices.cast(pa.int32()).fill_null(len(column.dictionary))
-        )
-    elif pa.types.is_floating(column.type):
+        entries = numbered(pa.concat_arrays([column.dictionary, pa.nulls(1, column.type.value_type)]))
+        found = numbered(entries.rows.take(column.indices.cast(pa.int32()).fill_null(len(column.dictionary))))
+        return found._replace(values=entries.values.take(found.values))
+    if pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, pc.add(column, 0.0))
     if pa.types.is_signed_integer(column.type) and column.type.bit_width >= 32 and not column.null_count:
         low, high = pc.min_max(column).as_py().values()
         if high - low < len(column) // 4:
-            return Codes(whole(pc.subtract(column, pa.scalar(low, column.type)).cast(pa.int32())), high - low + 1)
-    encoded = whole(pc.dictionary_encode(column, null_encoding="encode"))
-    return Codes(encoded.indices, len(encoded.dictionary))
+            size, values = high - low + 1, whole(column).to_numpy()
+            [rows] = blocks.joined(lambda rows: [(values[rows] - low).astype(np.int32)], len(values))
+            return Codes(pa.array(rows), size, pa.array(np.arange(size, dtype=values.dtype) + low))
+    encoded = whole(pc.dictionary_encode(column))
+    rows, values = encoded.indices, encoded.dictionary
+    values = values.cast(pa.large_string()) if pa.types.is_string_view(values.type) else values  # or Arrow cannot take
+    if rows.null_count:
+        rows, values = rows.fill_null(len(values)), pa.concat_arrays([values, pa.nulls(1, values.type)])
+    return Codes(rows, len(values), values)
 
 
 def combined(columns: Sequence[Codes]) -> Codes:

@@ -91,13 +91,17 @@ def result(binding: Binding, macro: str, query: plan.Plan) -> Any:
 
 def _in_memory(binding: Binding, macro: str, query: plan.Plan, counting: bool = False) -> pa.Table | None:
     """The outputs of `encode` or `apply` in the order of the rows, if an executor that works in memory suits it."""
-    if macro == "encode":
-        in_time = binding.spec.holdout == "time"
-        if (added := swept.encode(binding, query) if in_time else tallied.encode(binding, query, counting)) is not None:
-            return added
+    if macro == "encode" and (added := encoded_in_memory(binding, query, counting)) is not None:
+        return added
     if macro in ("encode", "apply") and wide.suits(binding):
         return wide.outputs(binding, macro, query, counting)
     return None
+
+
+def encoded_in_memory(binding: Binding, query: plan.Plan, counting: bool = False) -> pa.Table | None:
+    if binding.spec.holdout == "time":
+        return swept.encode(binding, query)
+    return tallied.encode(binding, query, counting)
 
 
 def _sorted(source: Source, macro: str, sql: str) -> str:

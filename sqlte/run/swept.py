@@ -37,7 +37,8 @@ def encode(binding: Binding, plan: Plan) -> pa.Table | None:
         def visible(order: Order, alias: str) -> dict[str, Floats]:
             return dict(order.sums(lookups[alias]["sums"], horizons.get(lookups[alias]["horizon"])))
 
-        everything, totals = Order(timeline, None), {}
+        everything = Order(timeline, None)
+        totals: dict[str, Floats] = {}
         for alias, lookup in lookups.items():
             if lookup["totals"]:
                 found = computed(lookup["totals"], prefixed("c.visible_", visible(everything, alias)))
@@ -45,7 +46,7 @@ def encode(binding: Binding, plan: Plan) -> pa.Table | None:
 
         def outputs(parts: list[dict[str, Any]]) -> dict[str, pa.Array]:
             orders = [Order(timeline, keys.of(lookups[alias]["columns"])) for alias in parts[0]["levels"]]
-            columns = {}
+            columns: dict[str, pa.Array] = {}
             for part in parts:
                 sums = dict(totals)
                 for alias, order in zip(part["levels"], orders, strict=True):

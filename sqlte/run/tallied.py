@@ -1,7 +1,9 @@
-"""One more executor: `kfold` and `loo` in memory. With the categories as dense integers, a row adds to its cell and
-finds its value by position, where SQL would probe hash tables. Amounts and formulas come from queries/tallied.sql."""
+"""The executor of `kfold`, `loo` and `fit` in memory. With the categories as dense integers, a row adds to its cell
+and finds its value by position, where SQL would probe hash tables. Formulas come from queries/tallied.sql."""
 
+import re
 from concurrent.futures import Future
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -18,6 +20,7 @@ from sqlte.sql.plan import Plan
 from sqlte.sql.render import rendered
 
 _WORKING_BYTES = 50  # for each row and core: a column as text with its dictionary, or its cells
+_PLAIN_TYPES = re.compile("VARCHAR|BOOLEAN|DOUBLE|U?(TINYINT|SMALLINT|INTEGER|BIGINT)")  # the same in Arrow and DuckDB
 
 Part = dict[str, Any]  # of queries/tallied.sql
 
@@ -42,7 +45,8 @@ def encode(binding: Binding, plan: Plan, writing: bool = False) -> pa.Table | No
             part = query["parts"][same[0][0]["outputs"][0]]
             for features in same:
                 started.append((features, pool.submit(_outputs, rows, overall, keys, part, features[0], writing)))
-        columns, counts = {}, {}
+        columns: dict[str, pa.Array] = {}
+        counts: dict[str, int] = {}
         for features, future in started:
             outputs, count = future.result()
             columns |= zip([name for feature in features for name in feature["outputs"]], outputs, strict=True)
@@ -50,6 +54,27 @@ def encode(binding: Binding, plan: Plan, writing: bool = False) -> pa.Table | No
     if writing:
         binding.summary.categories = {feature["name"]: counts[feature["name"]] for feature in plan["features"]}
     return pa.table({name: columns[name] for feature in plan["features"] for name in feature["outputs"]})
+
+
+def sums(binding: Binding) -> list[pa.Table] | None:
+    """For `fit`: each group's categories with their sums, or None if this executor does not suit."""
+    if binding.spec.time or not binding.summary.rows or not coded.fits(binding, _WORKING_BYTES):
+        return None
+    source, plan = cast(LocalSource, binding.source), binding.plan()
+    if not all(_PLAIN_TYPES.fullmatch(source.type(sql, "")) for sql in binding.categories.values()):
+        return None
+    groups: dict[str, list[Feature]] = {}
+    for feature in plan["features"]:
+        groups.setdefault(feature["group"], []).append(feature)
+    samples = {repr(coded.formulas(features)): features for features in groups.values()}
+    query = rendered("tallied_sums", coded.narrowed(plan, [each for group in samples.values() for each in group]))
+    with coded.workers(binding) as pool:
+        reading = pool.submit(_Rows, source, query, plan)
+        keys = coded.Keys(binding, plan, pool)
+        if not (rows := reading.result()).tame:
+            return None
+        layouts = [query["groups"][samples[repr(coded.formulas(each))][0]["group"]] for each in groups.values()]
+        return list(pool.map(partial(_table, rows, keys), layouts, [each[0]["levels"][-1] for each in groups.values()]))
 
 
 class _Rows:
@@ -94,6 +119,16 @@ def _outputs(
         columns |= {f"{lookup['alias']}.{name}": own.of_folds(each) for name, each in _across(own, lookup).items()}
     values = list(map(coded.as_doubles, computed(part["outputs"], columns).values()))
     return own.by_row(values, compact), int(np.count_nonzero(own.whole["n"]))
+
+
+def _table(rows: _Rows, keys: coded.Keys, layout: dict[str, Any], level: list[dict[str, Any]]) -> pa.Table:
+    places = Places(rows.size, keys.of(level))
+    counts = places.added(lambda _: 1.0)
+    held = np.flatnonzero(counts)
+    totals = {name: places.added(rows.amounts[name]).take(held) for name in layout["sums"]}
+    totals |= {name: each.astype(np.int64) for name, each in totals.items() if name == "invalid"}
+    columns = computed(layout["columns"], prefixed("c.", totals | {"count": counts.take(held).astype(np.int64)}))
+    return pa.table(keys.values(level, held) | columns)
 
 
 def _across(cells: FoldCells, lookup: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The checked form of the settings."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from sqlte.spec.table import METHODS
@@ -92,12 +93,12 @@ class Spec:
     def labels(self) -> tuple[Label, ...]:
         return self.classes or (() if self.positive is None else (self.positive,))
 
-    @property
+    @cached_property
     def categories(self) -> list[Column]:
         """Every column that a feature uses, once."""
         return list(dict.fromkeys(column for feature in self.features for column in feature.key))
 
-    @property
+    @cached_property
     def groups(self) -> dict[str, list[Feature]]:
         """The features that share each table of sums, by its name."""
         groups: dict[str, list[Feature]] = {}

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from sqlte.errors import Error
@@ -43,9 +45,17 @@ def check_mapping(spec: Spec) -> None:
 
 def sums_columns(spec: Spec, feature: Feature) -> list[str]:
     """The columns of the table of sums of a feature's group."""
-    plan = plans.build(plans.narrowed(spec, *spec.groups[feature.group]), dialects.DUCKDB, "", {}, lambda _: "")
-    keys = [column.name for column in feature.key]
-    return ["sqlte_batch", *keys, *["sqlte_step"] * bool(spec.step), "sqlte_count", *rendered("layout", plan)]
+    group = [(each.method, each.smoothing == "auto") for each in spec.groups[feature.group]]
+    layout = _layout(replace(spec, features=()), tuple(group))
+    return ["sqlte_batch", *(column.name for column in feature.key), *["sqlte_step"] * bool(spec.step), *layout]
+
+
+@lru_cache(maxsize=64)
+def _layout(spec: Spec, methods: tuple[tuple[str, bool], ...]) -> list[str]:
+    """It depends on a group's methods, and whether their smoothing is automatic, but not on its columns."""
+    features = [Feature("", (), (), method, "auto" if automatic else 1, None, "") for method, automatic in methods]
+    plan = plans.build(plans.narrowed(spec, *features), dialects.DUCKDB, "", {}, lambda _: "")
+    return ["sqlte_count", *rendered("layout", plan)]
 
 
 def sums_table(model: str, spec: Spec, position: int) -> str:

@@ -133,6 +133,10 @@ class Source(ABC):
         sql = self.spell(column)
         return sql, self.kind(sql, column.place)
 
+    def holds(self, condition: str) -> bool:
+        """Whether any row meets the condition."""
+        return bool(self.some("1", condition))
+
     def some(self, sql: str, condition: str, count: int = 1, distinct: bool = False) -> list[Any]:
         """Values of `sql` from rows that meet the condition."""
         query = f"{sql} AS sqlte_value FROM {self.relation} AS t WHERE {condition}"

@@ -99,6 +99,10 @@ class FrameSource(LocalSource):
             return super().figures(sql)
         return {name: None if np.isnan(value) else value.item() for name, [value] in found.items()}
 
+    def holds(self, condition: str) -> bool:
+        found = self._computed(f"SELECT COUNT(CASE WHEN {condition} THEN 1 END) AS n FROM {self.relation} AS t")
+        return bool(found["n"][0]) if found else super().holds(condition)
+
     def _computed(self, sql: str) -> dict[str, Any] | None:
         """A query's result without DuckDB, where it is arithmetic on plain numbers."""
         if self._has_expressions:

@@ -63,7 +63,7 @@ class LocalSource(Source):
 
     def numbers(self, sql: str) -> dict[str, Any]:
         """The result of a macro's query as NumPy arrays, in which NaN is NULL."""
-        table = self.arrow(sql)
+        table = self._apart(sql)
         return {name: column.to_numpy() for name, column in zip(table.column_names, table.columns, strict=True)}
 
     def register(self, name: str, table: pa.Table) -> None:
@@ -118,15 +118,19 @@ class LocalSource(Source):
         """Read these for `array` in one query, since planning one takes longer the wider the input is."""
         if missing := [sql for sql in columns if sql not in self.arrays]:
             selected = ", ".join(f"{sql} AS c{position}" for position, sql in enumerate(missing))
-            table = self.arrow(f"SELECT {selected} FROM {self.relation} AS t")
+            table = self._apart(f"SELECT {selected} FROM {self.relation} AS t")
             self.arrays |= dict(zip(missing, table.columns, strict=True))
 
     def array(self, sql: str) -> Any:
         """The value for each row, in their order. Several threads may ask at once."""
         if sql in self.arrays:
             return self.arrays[sql]
+        return self._apart(f"SELECT {sql} FROM {self.relation} AS t").column(0)
+
+    def _apart(self, sql: str) -> pa.Table:
+        """A query's result, while other threads run theirs."""
         with self._cursor() as cursor:
-            return cursor.sql(f"SELECT {sql} FROM {self.relation} AS t").to_arrow_table().column(0)
+            return cursor.sql(sql).to_arrow_table()
 
     def _cursor(self) -> duck.Connection:
         """Another connection that sees the relation."""

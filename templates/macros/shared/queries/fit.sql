@@ -25,18 +25,11 @@
   {% if p.step %}
     {% do columns.append({'name': 'sqlte_step', 'sql': 'r.sqlte_known'}) %}
   {% endif %}
-  {% do columns.append({'name': 'sqlte_count', 'sql': d.integer.format('SUM(r.sqlte_count)' if p.stored else d.count ~ '(*)')}) %}
-  {% do columns.append({'name': 'sqlte_n', 'sql': d.double.format(sqlte.total(p, 'n', factor))}) %}
-  {% for x in p.suffixes %}
-    {% do columns.append({'name': 'sqlte_s' ~ x, 'sql': 'COALESCE(' ~ sqlte.total(p, 'sum' ~ x, factor) ~ ', 0)'}) %}
+  {% set totals = {'count': 'SUM(r.sqlte_count)' if p.stored else d.count ~ '(*)'} %}
+  {% for name in sqlte.kept_sums(p, group) %}
+    {% do totals.update({name: sqlte.total(p, name, factor)}) %}
   {% endfor %}
-  {% if centred %}
-    {% set explained = sqlte.explained('\n        ' ~ sqlte.total(p, 'n', factor), sqlte.total(p, 'lift', factor)) %}
-    {% do columns.append({'name': 'sqlte_within', 'sql': 'COALESCE(' ~ sqlte.total(p, 'squares', factor) ~ ', 0)\n      - ' ~ explained}) %}
-  {% endif %}
-  {% if 'invalid' in group.sums %}
-    {% do columns.append({'name': 'sqlte_invalid', 'sql': d.integer.format(sqlte.total(p, 'invalid', factor))}) %}
-  {% endif %}
+  {% do columns.extend(sqlte.kept_columns(p, group, totals)) %}
   {% set sql -%}
   SELECT
     {{ sqlte.columns(columns) }}
@@ -45,6 +38,36 @@
   {%- endset %}
   {% set comment = 'for each category: its rows (count), their training weight (n) and the sum of their target (s)' %}
   {{ return('SELECT *\nFROM ' ~ sqlte.step(p, stem ~ '_sums', comment, sql, [rows]) ~ ' AS c') }}
+{% endmacro %}
+
+
+{#- The sums (sums.sql) that a group's table is made of. -#}
+{% macro kept_sums(p, group) %}
+  {% set names = ['n'] %}
+  {% for x in p.suffixes %}
+    {% do names.append('sum' ~ x) %}
+  {% endfor %}
+  {{ return(names + (['lift'] if 'squares' in group.sums else []) + group.sums) }}
+{% endmacro %}
+
+
+{#- The table's columns after its keys. `totals` holds the SQL of each of those sums, and of the count of rows. -#}
+{% macro kept_columns(p, group, totals) %}
+  {% set columns = [
+    {'name': 'sqlte_count', 'sql': p.d.integer.format(totals['count'])},
+    {'name': 'sqlte_n', 'sql': p.d.double.format(totals.n)},
+  ] %}
+  {% for x in p.suffixes %}
+    {% do columns.append({'name': 'sqlte_s' ~ x, 'sql': 'COALESCE(' ~ totals['sum' ~ x] ~ ', 0)'}) %}
+  {% endfor %}
+  {% if 'squares' in group.sums %}
+    {% set explained = sqlte.explained('\n        ' ~ totals.n, totals.lift) %}
+    {% do columns.append({'name': 'sqlte_within', 'sql': 'COALESCE(' ~ totals.squares ~ ', 0)\n      - ' ~ explained}) %}
+  {% endif %}
+  {% if 'invalid' in group.sums %}
+    {% do columns.append({'name': 'sqlte_invalid', 'sql': p.d.integer.format(totals.invalid)}) %}
+  {% endif %}
+  {{ return(columns) }}
 {% endmacro %}
 
 

@@ -1,5 +1,6 @@
-{#- `encode` under `kfold` or `loo`, for a caller that adds up the cells itself (run/tallied.py). Each list of formulas
-    holds {name, sql}.
+{#- For a caller that adds up the cells itself (run/tallied.py). Each list of formulas holds {name, sql}. -#}
+
+{#- `encode` under `kfold` or `loo`:
 
     rows      a query for each row's label, weight and fold. A hashed fold counts from 1, after the rows that do not train
     amounts   what a row, `r`, adds to each sum
@@ -8,7 +9,6 @@
               level, is {alias, sums, terms, estimates}; the last two are formulas over `c`
 
     It is none for `loo` where a method has terms, or must not subtract. -#}
-
 {% macro tallied_query(p) %}
   {% do p.update({'coded': true}) %}
   {% do sqlte.prepare(p, 'encode') %}
@@ -18,8 +18,7 @@
     {{ return(none) }}
   {% endif %}
 
-  {% set tail = '\nFROM ' ~ sqlte.origin_step(p, overall.origin) ~ ' AS r' %}
-  {% set columns = sqlte.carried('r', sqlte.amount_columns(p, overall.origin) + (['sqlte_labelled'] if p.label_chooses else [])) %}
+  {% set columns = sqlte.carried('r', ['sqlte_labelled'] if p.label_chooses else []) %}
   {% if p.sees == 'kfold' %}
     {% do columns.append({'name': 'sqlte_fold', 'sql': 'r.sqlte_fold' if p.fold else 'CAST(r.sqlte_fold + 1 AS TINYINT)'}) %}
   {% endif %}
@@ -39,12 +38,36 @@
   {% endfor %}
 
   {{ return({
-    'rows': sqlte.standalone(p.steps, 'SELECT\n    ' ~ sqlte.columns(columns) ~ tail),
+    'rows': sqlte.tallied_rows(p, overall.origin, columns),
     'amounts': sqlte.amounts(p, all | map(attribute='sums') | sum(start=[]) | unique | list),
     'sums': overall.sums,
     'totals': sqlte.totals_of(overall),
     'parts': by_output,
   }) }}
+{% endmacro %}
+
+
+{#- `fit` without a time: `rows` and `amounts` as above, and by each group's name its `sums`, and its table's `columns`
+    as formulas over them, `c`. -#}
+{% macro tallied_sums_query(p) %}
+  {% do p.update({'coded': true}) %}
+  {% do sqlte.prepare(p, 'fit') %}
+  {% set groups = {} %}
+  {% for group in p.groups %}
+    {% set sums = sqlte.kept_sums(p, group) %}
+    {% set columns = sqlte.kept_columns(p, group, sqlte.prefixed('c.', sums + ['count'])) %}
+    {% do groups.update({group.name: {'sums': sums, 'columns': columns}}) %}
+  {% endfor %}
+  {% set all = groups.values() | map(attribute='sums') | sum(start=[]) | unique | list %}
+  {% set origin = {'stem': p.prefix, 'centred': 'squares' in all} %}
+  {{ return({'rows': sqlte.tallied_rows(p, origin, []), 'amounts': sqlte.amounts(p, all), 'groups': groups}) }}
+{% endmacro %}
+
+
+{% macro tallied_rows(p, origin, more) %}
+  {% set step = sqlte.origin_step(p, origin) %}
+  {% set columns = sqlte.carried('r', sqlte.amount_columns(p, origin)) + more %}
+  {{ return(sqlte.standalone(p.steps, 'SELECT\n    ' ~ sqlte.columns(columns) ~ '\nFROM ' ~ step ~ ' AS r')) }}
 {% endmacro %}
 
 
