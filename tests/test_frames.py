@@ -11,6 +11,7 @@ import pytest
 
 import sqlte
 from tests.support import sample
+from tests.support.executors import EXECUTORS, executor
 from tests.support.sample import assert_close
 
 DATA = {"c": ["p", "q", None, "p", None, "q", "p", "r"] * 3, "y": [1, 0, 1, None, 0, 1] * 4}
@@ -19,10 +20,10 @@ ENCODER, WANTED = sqlte.Encoder(**SETTINGS), sample.expected(SETTINGS, DATA)
 CODES = [{"p": 1, "q": 2, "r": 3}.get(value) for value in DATA["c"]]
 
 
-@pytest.fixture(params=["small", "large"])
-def either_size(request, monkeypatch):
-    if request.param == "large":
-        monkeypatch.setattr("sqlte.run.sources.frame.LARGE", 0)
+@pytest.fixture(params=EXECUTORS)
+def either_size(request):
+    with executor(request.param):
+        yield
 
 
 @pytest.mark.parametrize(
@@ -145,10 +146,9 @@ def test_refusals(settings, columns, message):
 @pytest.mark.parametrize(
     "name", [name for name, each in sample.SPECS.items() if {"key", "fold"} & set(each) and "std" not in name]
 )
-def test_large_frames_give_what_small_ones_do(name, monkeypatch):
+def test_codes_give_what_sql_gives(name, monkeypatch):
     encoder, frame = sqlte.Encoder(**sample.SPECS[name]), sample.frame()
-    with monkeypatch.context() as patch:
-        patch.setattr("sqlte.run.coded.fits", lambda *_: False)
+    with executor("SQL"):
         encoded, losses = encoder.encode(frame).run(), encoder.tune(frame).run()
     monkeypatch.setattr("sqlte.run.sources.frame.LARGE", 0)
     assert encoder.encode(frame).run().column_names == encoded.column_names
@@ -164,17 +164,26 @@ def test_large_frames_give_what_small_ones_do(name, monkeypatch):
         pa.array([2**63 - 1, 2**63 - 2] * 12),
         pa.DictionaryArray.from_arrays([0, 1, 2, None, 3, 3] * 4, ["a", None, "a", "b"]),
         pa.chunked_array([pa.array(part * 6).dictionary_encode() for part in (["a", "b"], ["b", "c"])]),
-        pa.array(DATA["c"], pa.string_view()),
+        pa.array(["", "q", None, "longer than twelve bytes"] * 6, pa.string_view()),
+        pa.RunEndEncodedArray.from_arrays([3, 10, 20, 24], ["a", None, "b", "a"]),
+        pa.array([True, False, None] * 8),
+        pa.array([2**64 - 1, 2**64 - 2, 0] * 8, pa.uint64()),
+        pa.array([-128, 127, None] * 8, pa.int8()),
+        pa.array([0.1, 0.2, None] * 8, pa.float32()),
+        pa.array([1, 2, None] * 8, pa.decimal32(5, 2)),
+        pa.array([1, 2, None] * 8, pa.timestamp("ns")),
+        pa.array([None] * 24, pa.string()),
         pa.array([[1], [1, 2], None] * 8),
         pa.array([b"a" * 16, b"b" * 16, None] * 8, pa.uuid()),
     ],
     ids=lambda column: str(column.type),
 )
-def test_large_frames_compare_categories_as_small_ones_do(column, monkeypatch):
+def test_codes_compare_categories_as_sql_does(column):
     frame = pa.table({"c": column, "y": DATA["y"]})
-    wanted = {"c_te": ENCODER.encode(frame).run()["c_te"].to_pylist()}
-    monkeypatch.setattr("sqlte.run.sources.frame.LARGE", 0)
+    with executor("SQL"):
+        wanted, model = {"c_te": ENCODER.encode(frame).run()["c_te"].to_pylist()}, ENCODER.fit(frame)
     assert_close(ENCODER.encode(frame).run(), wanted)
+    assert ENCODER.fit(frame).mapping() == model.mapping()
 
 
 def test_a_pandas_mapping_keeps_large_integers_beside_a_null():

@@ -1,7 +1,5 @@
 """The SQL against the reference, and the promises that hold whatever the data."""
 
-from unittest import mock
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -14,6 +12,7 @@ from sklearn.preprocessing import TargetEncoder
 import sqlte
 from sqlte import parity, reference
 from tests.support import sample, strategies
+from tests.support.executors import EXECUTORS, executor
 from tests.support.sample import assert_close
 from tests.support.strategies import table
 
@@ -23,21 +22,22 @@ def encoded(chosen, data):
     return encoder.encode(pa.table(data)).run().select(encoder.spec.outputs()).to_pydict()
 
 
-@settings(max_examples=120)
-@given(strategies.settings(), strategies.data(), st.booleans())
-def test_encode_equals_the_reference_and_keeps_every_row(chosen, data, as_if_large):
-    with mock.patch("sqlte.run.sources.frame.LARGE", 0 if as_if_large else 1000):
+@settings(max_examples=240)
+@given(strategies.settings(), strategies.data(), st.sampled_from(list(EXECUTORS)))
+def test_encode_equals_the_reference_and_keeps_every_row(chosen, data, way):
+    with executor(way):
         result = sqlte.Encoder(**chosen).encode(table(data)).run()
     assert str(result.select(list(data)).to_pydict()) == str(data)
     assert_close(result, sample.expected(chosen, data), 1e-8)
 
 
 @settings(max_examples=40)
-@given(strategies.settings(), strategies.data(), strategies.data())
-def test_apply_and_lookup_equal_the_reference(chosen, data, new):
+@given(strategies.settings(), strategies.data(), strategies.data(), st.sampled_from(list(EXECUTORS)))
+def test_apply_and_lookup_equal_the_reference(chosen, data, new, way):
     if "step" not in chosen:  # one total is for later rows only
         new = {name: values for name, values in new.items() if name != "t"}
-    model, wanted = sqlte.Encoder(**chosen).fit(table(data)), sample.expected(chosen, data, new)
+    with executor(way):
+        model, wanted = sqlte.Encoder(**chosen).fit(table(data)), sample.expected(chosen, data, new)
     assert_close(model.apply(table(new)), wanted, 1e-8)
     answers = [model.lookup(row) for row in table(new).to_pylist()]
     assert_close({name: [answer[name] for answer in answers] for name in wanted}, wanted, 1e-8)

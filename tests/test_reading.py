@@ -412,6 +412,19 @@ def test_narrow_integers_as_times():
     assert values(sqlte.Encoder("y", "c", time="t", delay=30).encode(frame).run()) == [None, 2, 3]
 
 
+def test_nested_objects_gain_no_keys():
+    rows = [{"c": "a", "y": 1, "o": {"a": 1}, "l": [{"x": 1}, {"z": None}]}, {"c": "a", "y": 0, "o": {"b": 2}, "l": []}]
+    ENCODER.fit(saved("\n".join(map(json.dumps, rows)), "in.jsonl")).write("in.jsonl", "out.jsonl")
+    assert list(map(json.loads, Path("out.jsonl").read_text().splitlines())) == [row | {"c_te": 0.5} for row in rows]
+
+
+def test_a_class_with_no_weight_is_told_what_it_needs():
+    with pytest.raises(sqlte.Error, match="to train a row also needs weight above zero"):
+        sqlte.Encoder("y", "c", classes=["a", "b"], weight="w").fit(
+            pa.table({"c": [1, 2], "y": ["a", "b"], "w": [1, 0]})
+        )
+
+
 def test_chunks_whose_dictionaries_hold_null():
     chunks = [pa.array(pair * 40_000).dictionary_encode(null_encoding="encode") for pair in (["a", None], [None, "b"])]
     table = pa.table({"c": pa.chunked_array(chunks), "y": [1, 0, 0, 0] * 40_000})

@@ -29,7 +29,6 @@ def encoded(request, monkeypatch):
     def encode(settings, data):
         encoder = sqlte.Encoder(**settings)
         if request.param == "in memory":
-            monkeypatch.setattr("sqlte.run.sources.frame.LARGE", 0)
             return encoder.encode(pa.table(data)).run()
         blocks = request.param == "in blocks"
         monkeypatch.setitem(

@@ -47,7 +47,8 @@ def methods(spec: Spec) -> list[str]:
 
 
 def check_queries(report: Report, rows: Rows) -> None:
-    """`encode`, as SQL and as frames and files run it; with `time` also `apply`, which gives these rows the same values; and the mapping."""
+    """`encode`, as SQL and as frames and files run it; with `time` also `apply`, which gives these rows the same
+    values; and the mapping."""
     binding, spec = rows.binding, rows.spec
     held_out = rows.held_out()
     _compare(report, "encode", rows, *_result(rows, "encode", binding.plan()), held_out)

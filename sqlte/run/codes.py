@@ -40,6 +40,8 @@ def numbered(column: Any) -> Codes:
         entries = numbered(pa.concat_arrays([column.dictionary, pa.nulls(1, column.type.value_type)]))
         found = numbered(entries.rows.take(column.indices.cast(pa.int32()).fill_null(len(column.dictionary))))
         return found._replace(values=entries.values.take(found.values))
+    if pa.types.is_decimal(column.type) and column.type.bit_width < 128:
+        column = column.cast(pa.decimal128(column.type.precision, column.type.scale))
     if pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, pc.add(column, 0.0))
     if pa.types.is_signed_integer(column.type) and column.type.bit_width >= 32 and not column.null_count:

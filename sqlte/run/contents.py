@@ -11,6 +11,7 @@ class Contents:
     """The defaults are those of typed rows that were copied to `TABLE`."""
 
     scan = TABLE  # what follows FROM
+    json_scan: str | None = None  # the same for JSON output, where the types of `scan` would add keys to objects
     position: str | None = "rowid"  # the scan's hidden column of 0-based positions
     ordered = True  # whether every run finds the rows in the same order
     reader: str | None = None  # a query that reads the rows in any DuckDB session

@@ -78,9 +78,7 @@ def _require_labels(binding: Binding, found: dict[str, Any]) -> None:
     if not found["input_rows"]:
         raise Error("no training rows: it has no rows at all", source.title)
     if not found["training_rows"]:
-        needs = [f"a value in {shown(spec.target.name)}"]
-        needs += [f"{name} above zero" for name in ("weight", "trials") if name in binding.roles]
-        needs += [f"to pass train_where {shown(spec.train_where.expr)}"] if spec.train_where else []
+        needs = [f"a value in {shown(spec.target.name)}", *_training_needs(binding)]
         raise Error(
             f"no training rows among its {found['input_rows']}: a row needs {', and '.join(needs)}", source.title
         )
@@ -92,7 +90,16 @@ def _require_labels(binding: Binding, found: dict[str, Any]) -> None:
             target = binding.roles["target"]
             seen = listed(sorted(source.some(target, f"{target} IS NOT NULL", 13, distinct=True), key=str))
             problem = f"{shown(label)} matches no training row; {shown(spec.target.name)} holds {seen}"
+            if needs := _training_needs(binding):
+                problem += f", and to train a row also needs {', and '.join(needs)}"
             raise Error(problem, "classes" if spec.classes else "positive")
+
+
+def _training_needs(binding: Binding) -> list[str]:
+    """What a row needs to train, besides a label."""
+    where = binding.spec.train_where
+    needs = [f"{name} above zero" for name in ("weight", "trials") if name in binding.roles]
+    return [*needs, f"to pass train_where {shown(where.expr)}"] if where else needs
 
 
 def count_categories(binding: Binding) -> float:

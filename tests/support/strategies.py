@@ -62,6 +62,9 @@ def settings(draw):
         "prior": draw(st.sampled_from([None, 0.0, 0.25])),
     } | chosen
     features = ["c", ["c", "d"], {"columns": "c", "parents": ["d", "g"], "name": "nested"}]
+    if draw(st.booleans()):  # some executors take only the mean and the count
+        features.append({"columns": "g", "method": "count"})
+        return chosen | {"features": features, "weight": draw(st.sampled_from([None, "w"]))}
     features.append({"columns": "g", "method": ["count", "std"], "smoothing": chosen["smoothing"]})
     if "half_life" not in chosen and chosen["target"] != "amount":
         features.append({"columns": ["c", "g"], "method": "woe"})

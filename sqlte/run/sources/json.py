@@ -24,6 +24,8 @@ class JsonFiles(Contents):
         types = {name: "VARCHAR" if str(kind) == "JSON" else _with_text(kind) for name, kind in detected.items()}
         types |= self._exact({name: kind for name, kind in types.items() if "DOUBLE" in kind or "HUGEINT" in kind})
         self.reader = self._select(types)
+        if nested := [name for name, kind in types.items() if kind.startswith("STRUCT")]:
+            self.json_scan = f"({self._select(types | dict.fromkeys(nested, 'JSON'))})"
         connection.execute(f"CREATE TABLE {TABLE} AS {self.reader}")
 
     def _select(self, types: dict[str, str]) -> str:

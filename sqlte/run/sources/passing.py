@@ -42,7 +42,8 @@ class Passing:
         if (plain and streams.can_write(path)) or (to_parquet and self.contents.unchanged(1)):
             return streams.write(self.connection, self._stream(added, typed, unchanged=to_parquet), path)
         columns = self._selected(self.types, typed) + [f"e.{duck.name(name)}" for name in added.names]
-        joined = f"{self.contents.scan} AS t POSITIONAL JOIN {added.relation} AS e"
+        scan = self.contents.json_scan if typed and not to_parquet else None
+        joined = f"{scan or self.contents.scan} AS t POSITIONAL JOIN {added.relation} AS e"
         output.copy(self.connection, f"SELECT {', '.join(columns)} FROM {joined}", path)
 
     def _stream(self, added: Added, typed: bool, unchanged: bool) -> pa.RecordBatchReader:

@@ -1,0 +1,18 @@
+"""The ways in which a frame is run, whatever its size."""
+
+from contextlib import ExitStack, contextmanager
+from unittest import mock
+
+EXECUTORS = {
+    "SQL": {"coded.fits": lambda *_: False, "selects.selected": lambda *_: None},
+    "small": {},
+    "large": {"sources.frame.LARGE": 0, "coded._THREADED_ROWS": 0, "coded._HELD_CELLS": 0, "blocks.ROWS": 7},
+}
+
+
+@contextmanager
+def executor(name):
+    with ExitStack() as stack:
+        for target, value in EXECUTORS[name].items():
+            stack.enter_context(mock.patch(f"sqlte.run.{target}", value))
+        yield
