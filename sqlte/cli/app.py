@@ -1,5 +1,7 @@
 """The command group, and the one place where errors become exit codes."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -68,4 +70,6 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts and scratch files are removed
     if not any(argument.startswith("--connect") for argument in sys.argv):
         sys.meta_path.insert(0, _WithoutPandas)
+    gc.set_threshold(200_000)  # importing the libraries makes no garbage, but many objects to search for it
+    atexit.register(gc.freeze)
     cli(prog_name="sqlte")

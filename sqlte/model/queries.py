@@ -75,8 +75,7 @@ class InWarehouse(Query):
 
     def run(self, connection: Any = None, dialect: str | None = None) -> Any:
         with self._bound(connection, dialect) as (binding, query):
-            self.summary = binding.summary
-            return binding.source.extended(lambda extra: render(self.macro, query | extra))
+            return self._summarised(binding, binding.source.extended(lambda extra: render(self.macro, query | extra)))
 
     def _printable(self, dialect: Dialect) -> plan.Plan:
         query = plan.unbound(self.spec, dialect, text.relation(dialect, self.data), self.command)

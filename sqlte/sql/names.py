@@ -31,12 +31,12 @@ def may_be_one(
 ) -> bool:
     """Whether two names, in parts, may be one table's. Only the session knows what a name leaves out.
 
-    On DuckDB the first of two parts may be a catalog. `catalogs` are the session's, where there is one to ask.
+    `catalogs` are the session's, where there is one to ask.
     """
     short, long = sorted(([part.casefold() for part in name] for name in (first, second)), key=len)
     if short == long[-len(short) :]:
         return True
-    if dialect.name != "duckdb" or len(short) != 2 or short[-1] != long[-1]:
+    if not dialect.catalog_for_schema or len(short) != 2 or short[-1] != long[-1]:
         return False
     if len(long) == 3:
         return short[0] == long[0]

@@ -136,6 +136,7 @@ class Dialect:
     regroup: bool = False  # category totals by a second GROUP BY instead of a window
     distributed: bool = False  # whether a window with no partition would gather all rows on one worker
     ordered_scan: bool = False  # whether a scan gives rows in the table's order
+    catalog_for_schema: bool = False  # whether the first of a name's two parts may be a catalog
 
     # Transactions and tables.
     begin: str = ""  # opens a transaction over several tables, where a script can have one

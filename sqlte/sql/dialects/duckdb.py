@@ -48,6 +48,7 @@ DUCKDB = Dialect(
     as_of_same="ROW({0}) = ROW({1})",  # before version 2, IS NOT DISTINCT FROM matches no NULL there
     regroup=True,  # hashing beats the window's sort, and a step that is read twice is computed once
     ordered_scan=True,
+    catalog_for_schema=True,
     begin="BEGIN",
     lock=("ALTER TABLE {0} ALTER sqlte_n DROP DEFAULT",),  # it has no locks, and an idle UPDATE is no conflict
     swap=DROP_AND_RENAME,

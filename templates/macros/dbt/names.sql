@@ -20,7 +20,7 @@
   {% set short, long = (first, second) if first | length <= second | length else (second, first) %}
   {% if short == long[long | length - short | length:] %}
     {{ return(true) }}
-  {% elif d.name != 'duckdb' or short | length != 2 or short[-1] != long[-1] %}
+  {% elif not d.catalog_for_schema or short | length != 2 or short[-1] != long[-1] %}
     {{ return(false) }}
   {% endif %}
   {{ return(short[0] == long[0] if long | length == 3 else 'main' in [short[0], long[0]]) }}
