@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 import sqlte
-from sqlte.run import arithmetic, selects
+from sqlte.run import arithmetic, codes, selects
 from tests.support import sample
 from tests.support.executors import EXECUTORS, executor
 from tests.support.sample import assert_close
@@ -107,3 +107,24 @@ def test_amounts_of_extreme_size(scale, holdout, name):
     with executor(name):
         got = sqlte.Encoder(**settings).encode(pa.table(data)).run()["c_te"].to_pylist()
     np.testing.assert_allclose(np.array(got, float), np.array(sample.expected(settings, data)["c_te"], float), 1e-12)
+
+
+@pytest.mark.parametrize("colliding", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        *((kind, ["", None, "a", "a\0", "twelve bytes", "twelve byteZ", "é"]) for kind in ("string", "large_string")),
+        ("string_view", ["", None, "a", "b"]),
+        ("string", ["thirteen byte", "thirteen bytZ", None]),
+        ("int64", [0, None, -1, 2**63 - 1, -(2**63), 13]),
+    ],
+)
+def test_codes_by_sorting(kind, values, colliding, monkeypatch):
+    if colliding:
+        monkeypatch.setattr("sqlte.run.sorting._MIXERS", (np.uint64(0), np.uint64(0)))
+    rows = [values[each] for each in np.random.default_rng(0).integers(len(values), size=60)]
+    column = pa.chunked_array([pa.array(rows[:20], kind), pa.array([], kind), pa.array(rows, kind)[20:]])
+    with executor("large"):
+        found = codes.numbered(column)
+    assert found.size == len(values)
+    assert found.values.take(found.rows).to_pylist() == rows

@@ -174,6 +174,12 @@ def computed(formulas: Sequence[Mapping[str, str]], columns: Columns) -> dict[st
     return {each["name"]: value for each, value in zip(formulas, values, strict=True)}
 
 
+def of_block(formulas: Sequence[Mapping[str, str]], columns: Columns) -> dict[str, Any]:
+    """The same for the columns of one block. A value that all its rows have may stand alone for them."""
+    values = _formulas(tuple(each["sql"] for each in formulas)).of_block(columns, slice(None))
+    return {each["name"]: value for each, value in zip(formulas, values, strict=True)}
+
+
 def by_block(sql: str, columns: Columns) -> Callable[[slice], Any]:
     """A formula whose values are computed as they are needed."""
     formulas = _formulas((sql,))

@@ -1,4 +1,4 @@
-"""Adding rows up by category, and what each row may see of that: the other folds, or the other rows."""
+"""Adding rows up by fold and category, and what each fold may see of that."""
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
@@ -15,13 +15,12 @@ Sums = dict[str, Any]
 
 
 class Places:
-    """Where each of `rows` rows stands among all pairs of a fold and a category. With no key, all are of one
-    category; with no fold, of one fold."""
+    """Where each of `rows` rows stands among all pairs of a fold and a category. With no fold, all are in one."""
 
-    def __init__(self, rows: int, key: Codes | None, fold: Codes | None = None) -> None:
-        self.rows, self.width = rows, key.size if key else 1
+    def __init__(self, rows: int, key: Codes, fold: Codes | None = None) -> None:
+        self.rows, self.width = rows, key.size
         self.size = self.width * (fold.size if fold else 1)
-        self._keys = key.rows.to_numpy() if key else np.broadcast_to(np.int8(0), rows)
+        self._keys = key.rows.to_numpy()
         self._folds = fold.rows.to_numpy() if fold else None
 
     def __call__(self, rows: slice) -> Any:
@@ -44,8 +43,8 @@ class Places:
 
 
 class FoldCells:
-    """The pairs of a fold and a category that hold a row, fold by fold. `visible` has each cell's sums, and `whole`
-    each category's. `idle` lists the rows that add nothing to n."""
+    """The pairs of a fold and a category that hold a row, fold by fold. `visible` has each cell's sums, `whole`
+    each category's and `by_fold` each fold's own. `idle` lists the rows that add nothing to n."""
 
     def __init__(self, places: Places, amounts: dict[str, ByRow], idle: Any) -> None:
         self.places, width = places, places.width
@@ -54,19 +53,21 @@ class FoldCells:
         held[places(idle)] = True
         self._held = np.flatnonzero(held)
         bounds = np.searchsorted(self._held, np.arange(0, places.size + 1, width))
-        self._by_fold = [slice(start, stop) for start, stop in pairwise(bounds.tolist())]
+        self._of_fold = [slice(start, stop) for start, stop in pairwise(bounds.tolist())]
         self._counts = np.diff(bounds)
         self.categories = self._held - self.of_folds(np.arange(0, places.size, width))
         self.visible: Sums = {}
         self.whole: Sums = {}
+        self.by_fold: Sums = {}
         for name, amount in amounts.items():
             own = (n if name == "n" else places.added(amount)).take(self._held)
             self.visible[name], self.whole[name] = self._around(own)
+            self.by_fold[name] = np.array([own[cells].sum() for cells in self._of_fold])
 
     def _around(self, own: Any) -> tuple[Any, Any]:
         """The sum of the folds before each cell's and of those after it, so nothing is subtracted; and of all."""
         visible = np.zeros(len(own))
-        for order in (self._by_fold, self._by_fold[::-1]):
+        for order in (self._of_fold, self._of_fold[::-1]):
             running = np.zeros(self.places.width)
             for cells in order:
                 if cells.start < cells.stop:
@@ -75,9 +76,14 @@ class FoldCells:
                     running[self.categories[cells]] = so_far + own[cells]
         return visible, running
 
+    def overall(self, name: str) -> Any:
+        """For each fold, the sum of all rows of the others."""
+        own = self.by_fold[name]
+        return np.where(np.eye(len(own), dtype=bool), 0.0, own).sum(axis=1)
+
     def seen_by_each_fold(self) -> Iterator[Sums]:
         """The visible sums of every category."""
-        for cells in self._by_fold:
+        for cells in self._of_fold:
             seen = {name: whole.copy() for name, whole in self.whole.items()}
             for name, sums in seen.items():
                 sums[self.categories[cells]] = self.visible[name][cells]
@@ -90,8 +96,6 @@ class FoldCells:
     def of(self, broader: "FoldCells", values: Any) -> Any:
         """For each cell, the value of the cell of broader categories that it lies in."""
         by_place = broader._spread(values)
-        if broader.places.width == 1:
-            return self.of_folds(by_place)
         found = np.empty(self.places.size)
         for rows in blocks.blocks(self.places.rows):
             found[self.places(rows)] = by_place.take(broader.places(rows))
@@ -110,22 +114,3 @@ class FoldCells:
         spread = np.empty(self.places.size, values.dtype)
         spread[self._held] = values
         return spread
-
-
-class RowCells:
-    """Under leave-one-out each row is a cell, and sees its category's sums less its own amounts."""
-
-    def __init__(self, places: Places, amounts: dict[str, ByRow]) -> None:
-        self.whole: Sums = {name: places.added(amount) for name, amount in amounts.items()}
-
-        def others(rows: slice) -> list[Any]:
-            categories = places(rows)
-            return [self.whole[name].take(categories) - amount(rows) for name, amount in amounts.items()]
-
-        self.visible: Sums = dict(zip(amounts, blocks.joined(others, places.rows), strict=True))
-
-    def of(self, broader: "RowCells", values: Any) -> Any:
-        return values
-
-    def by_row(self, values: list[pa.Array], compact: bool) -> list[pa.Array]:
-        return values

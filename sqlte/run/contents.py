@@ -13,6 +13,7 @@ class Contents:
     scan = TABLE  # what follows FROM
     json_scan: str | None = None  # the same for JSON output, where the types of `scan` would add keys to objects
     position: str | None = "rowid"  # the scan's hidden column of 0-based positions
+    held: pa.Table | None = None  # the rows of `scan`, where they are in memory
     ordered = True  # whether every run finds the rows in the same order
     reader: str | None = None  # a query that reads the rows in any DuckDB session
     untyped: Collection[str] = ()  # columns of text that may hold numbers or times
@@ -28,6 +29,10 @@ class Contents:
 
     def check_usable(self, name: str) -> None:
         """Refuse a column that can only be passed through."""
+
+    def array(self, name: str) -> pa.ChunkedArray | None:
+        """What a column means, where Arrow has that sooner than a query would."""
+        return None
 
     def unchanged(self, batch_rows: int) -> pa.RecordBatchReader | None:
         """The first columns as the files have them, where the scan would change their types."""

@@ -88,6 +88,11 @@ def fully_optimized(connection: Connection) -> Iterator[None]:
     connection.execute(f"SET disabled_optimizers = '{_UNWANTED_OPTIMIZERS}'")
 
 
+def share(connection: Connection, name: str, table: pa.Table) -> None:
+    """Show a table to the connection and to all its cursors."""
+    connection.from_arrow(table).create_view(name)
+
+
 def batches(connection: Connection, sql: str, rows: int) -> pa.RecordBatchReader:
     """A query's rows in order, while the connection stays free for other work."""
     cursor = connection.cursor()

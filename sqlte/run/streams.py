@@ -18,6 +18,7 @@ from sqlte.run import duck, output
 from sqlte.run.codes import whole
 
 BATCH_ROWS = 122_880  # one of DuckDB's row groups
+_GROUP_ROWS = 4 * BATCH_ROWS  # of a Parquet file; each group builds its dictionaries anew
 BATCH_CELLS = 2_000_000
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 
@@ -44,7 +45,7 @@ def _write_parquet(rows: pa.RecordBatchReader, path: str) -> None:
     import pyarrow.parquet as pq
 
     with pq.ParquetWriter(path, rows.schema) as writer:
-        for table in _ahead(_tables(rows)):
+        for table in _ahead(_tables(rows, _GROUP_ROWS)):
             writer.write_table(table)
 
 
@@ -67,7 +68,7 @@ def _write_in_parts(connection: duck.Connection, rows: pa.RecordBatchReader, dra
     started: deque[Future[Any]] = deque()
     with open(draft, "wb") as file, ThreadPoolExecutor(pa.cpu_count()) as pool:
         file.write(text_of(0, rows.schema.empty_table()))  # the header
-        for number, table in enumerate(_ahead(_tables(rows)), 1):
+        for number, table in enumerate(_ahead(_tables(rows, BATCH_ROWS // 2)), 1):
             started.append(pool.submit(text_of, number, table))
             if len(started) > pa.cpu_count():
                 file.write(started.popleft().result())
@@ -76,18 +77,16 @@ def _write_in_parts(connection: duck.Connection, rows: pa.RecordBatchReader, dra
 
 
 def _doubles_as_text(column: pa.ChunkedArray) -> Any:
-    if column.type != pa.float64():
-        return column
-    encoded = column.combine_chunks().dictionary_encode()  # printing a double is slow, so each is printed once
-    return _printed(encoded.dictionary).take(encoded.indices)
+    return _printed(whole(column)).dictionary_decode() if column.type == pa.float64() else column
 
 
-def _printed(doubles: pa.Array) -> pa.Array:
-    printed = doubles.cast(pa.string())
-    if not pc.any(pc.equal(pc.floor(doubles), doubles)).as_py():
-        return printed
+def _printed(doubles: pa.Array) -> pa.DictionaryArray:
+    """Printing a double is slow, and encodings repeat, so each is printed once."""
+    encoded = doubles.dictionary_encode()
+    printed = encoded.dictionary.cast(pa.string())
     is_whole = pc.ascii_is_decimal(pc.ascii_ltrim(printed, "-"))
-    return pc.if_else(is_whole, pc.binary_join_element_wise(printed, ".0", ""), printed)
+    printed = pc.if_else(is_whole, pc.binary_join_element_wise(printed, ".0", ""), printed)
+    return pa.DictionaryArray.from_arrays(encoded.indices, printed, safe=False)
 
 
 def spelled_out(table: pa.Table, as_text: bool, rows: int) -> pa.RecordBatchReader:
@@ -96,13 +95,13 @@ def spelled_out(table: pa.Table, as_text: bool, rows: int) -> pa.RecordBatchRead
     coded = [position for position, column in enumerate(columns) if pa.types.is_dictionary(column.type)]
     values = {position: columns[position].dictionary for position in coded}
     if as_text:
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            values = dict(zip(coded, pool.map(_printed, values.values()), strict=True))
+        values = {position: _printed(each) for position, each in values.items()}
 
     def batch(start: int) -> pa.RecordBatch:
         pieces = [column.slice(start, rows) for column in columns]
         for position in coded:
-            pieces[position] = values[position].take(pieces[position].indices)
+            taken = values[position].take(pieces[position].indices)
+            pieces[position] = taken.dictionary_decode() if as_text else taken
         return pa.RecordBatch.from_arrays(pieces, table.column_names)
 
     return pa.RecordBatchReader.from_batches(batch(len(table)).schema, map(batch, range(0, len(table), rows)))
@@ -125,12 +124,12 @@ def _unquoted(table: pa.Table, delimiter: str) -> pa.Buffer | None:
     return text.getvalue()
 
 
-def _tables(rows: pa.RecordBatchReader) -> Iterator[pa.Table]:
+def _tables(rows: pa.RecordBatchReader, least: int) -> Iterator[pa.Table]:
     """The rows in pieces that are worth a row group or a query. There is at least one."""
     group: list[pa.RecordBatch] = []
     count = 0
     for batch in rows:
-        if count >= BATCH_ROWS or count * len(rows.schema) >= 4 * BATCH_CELLS:
+        if count >= least or count * len(rows.schema) >= 4 * BATCH_CELLS:
             yield pa.Table.from_batches(group)
             group, count = [], 0
         group.append(batch)

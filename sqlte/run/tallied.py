@@ -2,17 +2,16 @@
 and finds its value by position, where SQL would probe hash tables. Formulas come from queries/tallied.sql."""
 
 import re
-from concurrent.futures import Future
 from functools import partial
 from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
 
-from sqlte.run import coded, codes
-from sqlte.run.arithmetic import by_block, computed, is_tame, prefixed
+from sqlte.run import blocks, coded, codes
+from sqlte.run.arithmetic import by_block, computed, is_tame, of_block, prefixed
 from sqlte.run.binding import Binding
-from sqlte.run.cells import FoldCells, Places, RowCells, Sums
+from sqlte.run.cells import ByRow, FoldCells, Places
 from sqlte.run.coded import Feature
 from sqlte.run.codes import Codes
 from sqlte.run.sources.local import LocalSource
@@ -22,6 +21,7 @@ from sqlte.sql.render import rendered
 _WORKING_BYTES = 50  # for each row and core: a column as text with its dictionary, or its cells
 _PLAIN_TYPES = re.compile("VARCHAR|BOOLEAN|DOUBLE|U?(TINYINT|SMALLINT|INTEGER|BIGINT)")  # the same in Arrow and DuckDB
 
+Level = list[dict[str, Any]]  # the columns of one of a feature's keys
 Part = dict[str, Any]  # of queries/tallied.sql
 
 
@@ -35,16 +35,15 @@ def encode(binding: Binding, plan: Plan, writing: bool = False) -> pa.Table | No
         return None
     source = cast(LocalSource, binding.source)  # no other can hold its rows
     with coded.workers(binding) as pool:
-        reading = pool.submit(_Rows, source, query, plan)
         keys = coded.Keys(binding, plan, pool)
-        if not (rows := reading.result()).tame:
+        if not (rows := _Rows(source, query, plan)).tame:
             return None
-        overall = pool.submit(rows.overall)
+        work = partial(_out_of_fold, compact=writing) if rows.fold else _left_out
         started = []
         for same in alike:
             part = query["parts"][same[0][0]["outputs"][0]]
             for features in same:
-                started.append((features, pool.submit(_outputs, rows, overall, keys, part, features[0], writing)))
+                started.append((features, pool.submit(work, rows, keys, part, features[0]["levels"])))
         columns: dict[str, pa.Array] = {}
         counts: dict[str, int] = {}
         for features, future in started:
@@ -69,9 +68,8 @@ def sums(binding: Binding) -> list[pa.Table] | None:
     samples = {repr(coded.formulas(features)): features for features in groups.values()}
     query = rendered("tallied_sums", coded.narrowed(plan, [each for group in samples.values() for each in group]))
     with coded.workers(binding) as pool:
-        reading = pool.submit(_Rows, source, query, plan)
         keys = coded.Keys(binding, plan, pool)
-        if not (rows := reading.result()).tame:
+        if not (rows := _Rows(source, query, plan)).tame:
             return None
         layouts = [query["groups"][samples[repr(coded.formulas(each))][0]["group"]] for each in groups.values()]
         return list(pool.map(partial(_table, rows, keys), layouts, [each[0]["levels"][-1] for each in groups.values()]))
@@ -90,38 +88,57 @@ class _Rows:
         self.amounts = {each["name"]: by_block(each["sql"], prefixed("r.", columns)) for each in query["amounts"]}
         self.idle = np.flatnonzero(np.isnan(columns["sqlte_y"]))
 
-    def cells(self, key: Codes | None, sums: list[str]) -> Any:
-        places, amounts = Places(self.size, key, self.fold), {name: self.amounts[name] for name in sums}
-        return FoldCells(places, amounts, self.idle) if self.fold else RowCells(places, amounts)
-
-    def overall(self) -> tuple[Any, Sums]:
-        """The cells of all rows as one category, and their totals."""
-        cells = self.cells(None, self.query["sums"])
-        sums = prefixed("c.visible_", cells.visible) | {f"c.all_{name}": each[0] for name, each in cells.whole.items()}
-        return cells, computed(self.query["totals"], sums)
+    def amounts_of(self, sums: list[str]) -> dict[str, ByRow]:
+        return {name: self.amounts[name] for name in sums}
 
 
-def _outputs(
-    rows: _Rows, overall: Future[tuple[Any, Sums]], keys: coded.Keys, part: Part, feature: Feature, compact: bool
+def _out_of_fold(
+    rows: _Rows, keys: coded.Keys, part: Part, levels: list[Level], compact: bool
 ) -> tuple[list[pa.Array], int]:
-    """The part's outputs on the columns of this feature, and how many of its categories have a training row."""
+    """The part's outputs on these levels in place of its own, and how many categories have a training row."""
+
+    def cells(level: Level, sums: list[str]) -> FoldCells:
+        return FoldCells(Places(rows.size, keys.of(level), rows.fold), rows.amounts_of(sums), rows.idle)
+
     *parents, lookup = part["lookups"]
-    own = rows.cells(keys.of(feature["levels"][-1]), lookup["sums"])
+    own = cells(levels[-1], lookup["sums"] + rows.query["sums"])
     columns = prefixed(f"{lookup['alias']}.visible_", own.visible)
-    everything, totals = overall.result()
-    columns |= {f"overall.{name}": own.of(everything, each) for name, each in totals.items()}
-    for parent, level in zip(parents, feature["levels"], strict=False):
-        broader = rows.cells(keys.of(level), parent["sums"])
+    for parent, level in zip(parents, levels, strict=False):
+        broader = cells(level, parent["sums"])
         columns |= {
             f"{parent['alias']}.visible_{name}": own.of(broader, each) for name, each in broader.visible.items()
         }
-    if lookup["terms"]:
-        columns |= {f"{lookup['alias']}.{name}": own.of_folds(each) for name, each in _across(own, lookup).items()}
+    sums = {f"c.visible_{name}": own.overall(name) for name in rows.query["sums"]}
+    sums |= {f"c.all_{name}": own.by_fold[name].sum() for name in rows.query["sums"]}
+    by_fold = prefixed("overall.", computed(rows.query["totals"], sums))
+    by_fold |= prefixed(f"{lookup['alias']}.", _across(own, lookup) if lookup["terms"] else {})
+    columns |= {name: own.of_folds(each) for name, each in by_fold.items()}
     values = list(map(coded.as_doubles, computed(part["outputs"], columns).values()))
     return own.by_row(values, compact), int(np.count_nonzero(own.whole["n"]))
 
 
-def _table(rows: _Rows, keys: coded.Keys, layout: dict[str, Any], level: list[dict[str, Any]]) -> pa.Table:
+def _left_out(rows: _Rows, keys: coded.Keys, part: Part, levels: list[Level]) -> tuple[list[pa.Array], int]:
+    """The same under `loo`, where a row sees each sum less its own amount."""
+    found = []
+    for lookup, level in zip(part["lookups"], levels, strict=True):
+        places, amounts = Places(rows.size, keys.of(level)), rows.amounts_of(lookup["sums"] + rows.query["sums"])
+        wholes = {name: places.added(amount) for name, amount in amounts.items()}
+        found.append((lookup["alias"], places, wholes))
+    overall = {name: whole.sum() for name, whole in wholes.items()}
+
+    def outputs(block: slice) -> list[Any]:
+        own = {name: rows.amounts[name](block) for name in wholes}
+        sums = {f"c.visible_{name}": each - own[name] for name, each in overall.items()}
+        columns = prefixed("overall.", of_block(rows.query["totals"], sums))
+        for alias, places, sums in found:
+            categories = places(block)
+            columns |= {f"{alias}.visible_{name}": each.take(categories) - own[name] for name, each in sums.items()}
+        return [np.broadcast_to(each, len(categories)) for each in of_block(part["outputs"], columns).values()]
+
+    return list(map(coded.as_doubles, blocks.joined(outputs, rows.size))), int(np.count_nonzero(wholes["n"]))
+
+
+def _table(rows: _Rows, keys: coded.Keys, layout: dict[str, Any], level: Level) -> pa.Table:
     places = Places(rows.size, keys.of(level))
     counts = places.added(lambda _: 1.0)
     held = np.flatnonzero(counts)

@@ -6,7 +6,14 @@ from unittest import mock
 EXECUTORS = {
     "SQL": {"coded.fits": lambda *_: False, "selects.selected": lambda *_: None},
     "small": {},
-    "large": {"sources.frame.LARGE": 0, "coded._THREADED_ROWS": 0, "coded._HELD_CELLS": 0, "blocks.ROWS": 7},
+    "large": {
+        "sources.frame.LARGE": 0,
+        "coded._THREADED_ROWS": 0,
+        "coded._HELD_CELLS": 0,
+        "blocks.ROWS": 7,
+        "sorting._LEAST_ROWS": 1,
+        "sorting._SAMPLE": 0,
+    },
 }
 
 

@@ -28,6 +28,7 @@ from sqlte.sql import expressions
 from sqlte.sql.dialects import Dialect
 
 _ADDED = "memory.main.sqlte_added"
+_NUMBERED = "sqlte_numbered"
 _WRITING_BYTES = 400_000_000
 
 
@@ -55,6 +56,12 @@ class FileSource(LocalSource):
         self.row = f"t.{self.row_name}"
         self.has_positions = contents.position is not None and contents.position not in lowered
         self.relation = self.numbered(contents.scan, contents.position if self.has_positions else None)
+        if contents.held is not None:
+            duck.share(
+                connection, _NUMBERED, contents.held.append_column(self.row_name, pa.arange(0, len(contents.held)))
+            )
+            self.relation, self.has_positions = f"memory.main.{_NUMBERED}", True
+        self._names = {sql: name for name, sql in self._sql.items()}
         self._in_expressions: dict[tuple[str, str], str] = {}
         self._as_text: set[str] = set()  # categories and keys, which no output gives another type
         self._measured: set[str] = set()  # columns read as numbers or times, where NA is missing
@@ -94,6 +101,10 @@ class FileSource(LocalSource):
 
     def stored(self, name: str) -> str:
         return self._sql[name]
+
+    def array(self, sql: str) -> Any:
+        found = self.contents.array(self._names[sql]) if sql in self._names and sql not in self.arrays else None
+        return super().array(sql) if found is None else found
 
     def spell(self, column: Column) -> str:
         if name := expressions.sole_name(column):
@@ -195,7 +206,8 @@ class FileSource(LocalSource):
         self._passing().write(self._held(added, as_text=not output.keeps_types(path)), path)
 
     def can_hold(self, row_bytes: int) -> bool:
-        [(count,)] = self.rows(f"SELECT COUNT(*) FROM {self.contents.scan}")
+        held = self.contents.held
+        count = self.rows(f"SELECT COUNT(*) FROM {self.contents.scan}")[0][0] if held is None else len(held)
         return bool(count * row_bytes < duck.memory_limit(self.connection) / 2)
 
     def _queried(self, query: Callable[[dict[str, Any]], str]) -> Added:

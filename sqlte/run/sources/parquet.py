@@ -18,6 +18,7 @@ _PERIODS = {
     "Q-DEC": "((7880 + {0}) // 4 || 'Q' || (7880 + {0}) % 4 + 1)",
     "Y-DEC": "CAST(1970 + {0} AS VARCHAR)",
 }
+_CODED_BYTES = 4  # for each row. Text stored in fewer is in a dictionary, and a short one
 _UNKNOWN_TO_ARROW = ("Interval", "Enum", "BSON", "Geometry", "Geography", "Variant")
 
 
@@ -55,6 +56,23 @@ class ParquetFiles(Contents):
             fix = "read the file with pandas and pass the frame, or save the column as text or times"
             raise Error(f"{shown(name)} holds a type that only pandas reads, {extension}; {fix}", self.title)
 
+    def array(self, name: str) -> pa.ChunkedArray | None:
+        """Text that a file keeps as a dictionary is read as one, so that its rows need no hashing."""
+        if not self._arrow_knows or len(self.paths) > 1 or name in self.untyped or self.extensions[name][0]:
+            return None
+        if self.schema.field(name).type not in (pa.string(), pa.large_string(), pa.string_view()):
+            return None
+        with _open(self.paths[0]) as part:
+            leaves = [column.path for column in part.schema]
+            if leaves.count(name) != 1 or "." in name or not part.num_row_groups:  # Arrow takes a dot for nesting
+                return None
+            sample = part.metadata.row_group(0).column(leaves.index(name))
+        with _open(
+            self.paths[0], [name] if sample.total_uncompressed_size < _CODED_BYTES * sample.num_values else None
+        ) as part:
+            groups = (part.read_row_group(group, [name], use_threads=False) for group in range(part.num_row_groups))
+            return pa.concat_tables(groups).column(0)
+
     def unchanged(self, batch_rows: int) -> pa.RecordBatchReader | None:
         return pa.RecordBatchReader.from_batches(self.schema, self._batches(batch_rows)) if self._arrow_knows else None
 
@@ -68,9 +86,11 @@ class ParquetFiles(Contents):
 
 
 @contextmanager
-def _open(path: str) -> Iterator[pq.ParquetFile]:
+def _open(path: str, as_dictionary: list[str] | None = None) -> Iterator[pq.ParquetFile]:
     try:
-        with pq.ParquetFile(path, coerce_int96_timestamp_unit="us", arrow_extensions_enabled=True) as file:
+        with pq.ParquetFile(
+            path, read_dictionary=as_dictionary, coerce_int96_timestamp_unit="us", arrow_extensions_enabled=True
+        ) as file:
             yield file
     except (pa.ArrowException, OSError) as error:
         raise Error(f"cannot read it: {first_line(error)}", path) from None

@@ -49,6 +49,8 @@ class Passing:
     def _stream(self, added: Added, typed: bool, unchanged: bool) -> pa.RecordBatchReader:
         rows = max(min(streams.BATCH_ROWS, streams.BATCH_CELLS // (len(self.types) + len(added.names))), 2048)
         stream, own = added.batches(rows), self.contents.unchanged(rows) if unchanged else None
+        if self.contents.held is not None and not typed:  # text cells stay as written
+            own = self.contents.held.to_reader(rows)
         if scanned := list(self.types)[len(own.schema) if own else 0 :]:
             sql = f"SELECT {', '.join(self._selected(scanned, typed))} FROM {self.contents.scan} AS t"
             stream = streams.side_by_side(duck.batches(self.connection, sql, rows), stream)
