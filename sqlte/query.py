@@ -84,13 +84,12 @@ class Query:
 
     def _summarised(self, binding: "Binding", result: Any) -> Any:
         """Keeps the summary of a run, and returns its result."""
-        self.summary, source = binding.summary, binding.source
+        self.summary = binding.summary
         if self.command == "apply":  # no check scans the rows to score, so none has counted them
             if isinstance(result, Sized):
                 self.summary.rows = len(result)
             elif self.macro != "mapping":  # the result is lazy, and has a row for each of the input's
-                [(rows,)] = source.rows(f"SELECT {source.dialect.count}(*) FROM {source.relation} AS t")
-                self.summary.rows = int(rows)
+                self.summary.rows = binding.source.count()
         return result
 
     def _extra(self) -> dict[str, Any]:

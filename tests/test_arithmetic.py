@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 import sqlte
-from sqlte.run import arithmetic, codes, selects
+from sqlte.run.arrays import arithmetic, codes, selects
 from tests.support import sample
 from tests.support.executors import EXECUTORS, executor
 from tests.support.sample import assert_close
@@ -53,7 +53,7 @@ def in_numpy(sql):
     ],
 )
 def test_it_gives_what_duckdb_gives(selected, block_rows, monkeypatch):
-    monkeypatch.setattr("sqlte.run.blocks.ROWS", block_rows)
+    monkeypatch.setattr("sqlte.run.arrays.blocks.ROWS", block_rows)
     sql = f"SELECT {selected} AS v FROM events AS t"
     wanted = [row[0] for row in duckdb.connect().register("events", TABLE).execute(sql).fetchall()]
     np.testing.assert_allclose(in_numpy(sql)["v"], np.array(wanted, float), 1e-15)
@@ -121,7 +121,7 @@ def test_amounts_of_extreme_size(scale, holdout, name):
 )
 def test_codes_by_sorting(kind, values, colliding, monkeypatch):
     if colliding:
-        monkeypatch.setattr("sqlte.run.sorting._MIXERS", (np.uint64(0), np.uint64(0)))
+        monkeypatch.setattr("sqlte.run.arrays.sorting._MIXERS", (np.uint64(0), np.uint64(0)))
     rows = [values[each] for each in np.random.default_rng(0).integers(len(values), size=60)]
     column = pa.chunked_array([pa.array(rows[:20], kind), pa.array([], kind), pa.array(rows, kind)[20:]])
     with executor("large"):

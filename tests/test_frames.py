@@ -204,7 +204,7 @@ def test_more_features_than_one_stage_joins(holdout, tmp_path):
 
 @pytest.mark.parametrize(("labels", "block_rows"), [({"classes": [0, 1]}, 1000), ({"weight": "w"}, 5)], ids=str)
 def test_features_that_share_formulas_keep_their_own_values(labels, block_rows, tmp_path, monkeypatch):
-    monkeypatch.setattr("sqlte.run.blocks.ROWS", block_rows)
+    monkeypatch.setattr("sqlte.run.arrays.blocks.ROWS", block_rows)
     data = {name: [row * row * (i + 1) % 11 % (2 + i) or None for row in range(24)] for i, name in enumerate("abcde")}
     features = [{"columns": name, "method": ["mean", "woe", "count", "std"]} for name in "ab"]
     features += [{"columns": name, "smoothing": "auto", "name": f"auto_{name}"} for name in "cd"]

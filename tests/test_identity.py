@@ -163,7 +163,7 @@ def test_a_mapping_has_one_row_for_each_category(engine, table, name):
 def test_rows_find_their_categories_in_another_table(engine, table_name):
     def side(**columns):
         listed = ", ".join(f"s.c_{name} AS {alias}" for alias, name in columns.items())
-        return {"query": f"SELECT s.id AS id, {listed} FROM {table_name} AS s"}
+        return {"query": f"SELECT s.id AS id, {listed} FROM {table_name} AS s WHERE s.id >= 0"}
 
     encoder, train = sqlte.Encoder("id", ["a", "b"], smoothing=0), side(a="scaled", b="blind")
     rows = sorted(engine.rows(encoder.apply(side(a="double", b="blind"), train=train).sql(engine.dialect)))

@@ -31,14 +31,14 @@ def test_encode_equals_the_reference_and_keeps_every_row(chosen, data, way):
     assert_close(result, sample.expected(chosen, data), 1e-8)
 
 
-@settings(max_examples=40)
+@settings(max_examples=80)
 @given(strategies.settings(), strategies.data(), strategies.data(), st.sampled_from(list(EXECUTORS)))
 def test_apply_and_lookup_equal_the_reference(chosen, data, new, way):
     if "step" not in chosen:  # one total is for later rows only
         new = {name: values for name, values in new.items() if name != "t"}
     with executor(way):
         model, wanted = sqlte.Encoder(**chosen).fit(table(data)), sample.expected(chosen, data, new)
-    assert_close(model.apply(table(new)), wanted, 1e-8)
+        assert_close(model.apply(table(new)), wanted, 1e-8)
     answers = [model.lookup(row) for row in table(new).to_pylist()]
     assert_close({name: [answer[name] for answer in answers] for name in wanted}, wanted, 1e-8)
 

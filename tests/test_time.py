@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sqlte
-from sqlte.run import scans
+from sqlte.run.arrays import scans
 from sqlte.sql import dialects
 from sqlte.testing import assert_parity
 from tests.support import sample

@@ -10,8 +10,9 @@ from sqlte.errors import Error
 from sqlte.model import batches, fingerprints, meaning, reading
 from sqlte.model.batches import Batch
 from sqlte.model.sums import Sums
-from sqlte.run import job, tallied
+from sqlte.run import job
 from sqlte.run.binding import Binding, Summary
+from sqlte.run.summed import tables_in_memory
 from sqlte.spec import Spec
 from sqlte.sql import text
 from sqlte.sql.render import render
@@ -54,9 +55,8 @@ def summed(
 
 
 def _tables(binding: Binding, name: str | None) -> list[pa.Table]:
-    if (tables := tallied.sums(binding)) is not None:
-        batch = pa.scalar(name, pa.string())
-        return [table.append_column("sqlte_batch", pa.repeat(batch, len(table))) for table in tables]
+    if (tables := tables_in_memory(binding, name)) is not None:
+        return tables
     source, groups = binding.source, binding.spec.groups.values()
     literal = "NULL" if name is None else text.string_literal(source.dialect.name, name)
     return [source.arrow(render("sums", binding.plan(*features, batch=literal))) for features in groups]

@@ -41,7 +41,7 @@ def _history(sums: Sums, literals: "_Literals") -> list[dict[str, Any]]:
     """Each group's sums by step, with its batches merged."""
     groups = []
     with duck.session() as connection:
-        relations = sums.registered(connection)
+        relations = sums.registered(connection.register)
         for group, features in sums.spec.groups.items():
             stored = plan.as_stored(plan.narrowed(sums.spec, *features))
             query = plan.unbound(stored, dialects.DUCKDB, "", "apply", scored_time=None)

@@ -1,6 +1,6 @@
 """Tables of sums in memory: their keys, and adding and removing a batch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -37,11 +37,11 @@ class Sums:
             tidy.append(pa.table({name: _typed(name, found[name.lower()], name in keys) for name in wanted}))
         return cls(spec, tidy)
 
-    def registered(self, connection: duck.Connection) -> dict[str, str]:
+    def registered(self, register: Callable[[str, pa.Table], object]) -> dict[str, str]:
         """The relation of each group's table, by the group's name."""
         relations = {group: f"sqlte_sums{position}" for position, group in enumerate(self.spec.groups, 1)}
         for relation, table in zip(relations.values(), self.tables, strict=True):
-            connection.register(relation, table)
+            register(relation, table)
         return relations
 
     def keys(self, column: Column) -> Keys:

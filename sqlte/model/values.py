@@ -30,7 +30,7 @@ def at_one_time(sums: Sums, spec: Spec) -> list[Values]:
     for feature in spec.features:
         alike[feature.columns, feature.parents].append(feature)
     with duck.session() as connection:
-        relations = sums.registered(connection)
+        relations = sums.registered(connection.register)
         return [_values(connection, relations, spec, features) for features in alike.values()]
 
 
@@ -74,5 +74,5 @@ def mapping_sql(connection: duck.Connection, sums: Sums, spec: Spec, feature: Fe
         if sums.keys(column).array.type == pa.float32():
             name = duck.name(column.name)
             shown.append(f"CAST(CAST({name} AS VARCHAR) AS DOUBLE) AS {name}")
-    sql = render("mapping", _over_sums(spec, sums.registered(connection)))
+    sql = render("mapping", _over_sums(spec, sums.registered(connection.register)))
     return f"SELECT * REPLACE ({', '.join(shown)}) FROM ({sql}\n) ORDER BY ALL"

@@ -54,6 +54,7 @@ class Binding:
         self.roles: dict[str, str] = {}
         self.kinds: dict[str, str] = {}  # of the times
         self.probes: list[Probe] = []
+        self.sums: dict[str, Any] | None = None  # by group, Arrow tables whose keys the rows hold just as they stand
         self.labels = list(spec.labels)
         self.categories = {column: self._category(column) for column in spec.categories}
         readers: dict[str, Callable[[Column], str]] = {"target": self._target, "train_where": self._condition}

@@ -1,17 +1,16 @@
 """What the executors in memory share: an input's categories as dense integers. `tune` runs its own steps over them,
 since DuckDB groups those faster."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from sqlte.run import codes
+from sqlte.run.arrays import codes
+from sqlte.run.arrays.codes import Codes
 from sqlte.run.binding import Binding
-from sqlte.run.codes import Codes
 from sqlte.run.sources import frame
 from sqlte.run.sources.local import LocalSource
 from sqlte.sql.macros import macros
@@ -24,13 +23,14 @@ _HELD_CELLS = 2_000_000  # up to which all columns are read at once
 _TUNING_BYTES = 50  # for each row and core
 
 Feature = dict[str, Any]  # of a plan
+Level = list[dict[str, Any]]  # the columns of one of a feature's keys
 
 
 def fits(binding: Binding, working_bytes: int) -> bool:
     """Whether the input can be coded in memory. Each core works with that much for each row."""
     spec, source = binding.spec, binding.source
     working = working_bytes * min(pa.cpu_count(), len(spec.categories) + 1)
-    if not source.can_hold(working + 8 * len(spec.outputs()) + 4 * len(spec.categories)):
+    if not source.can_hold(working + 8 * len(spec.outputs()) + 4 * len(spec.categories)) or not source.count():
         return False
     return all(source.kind(sql, "") not in ("other", "null") for sql in binding.categories.values())
 
@@ -44,7 +44,7 @@ class _AtOnce(Executor):
 
 def workers(binding: Binding) -> Executor:
     """Work starts in the order that it is given in, so it may wait for any that came before."""
-    return ThreadPoolExecutor(pa.cpu_count()) if binding.summary.rows >= _THREADED_ROWS else _AtOnce()
+    return ThreadPoolExecutor(pa.cpu_count()) if binding.source.count() >= _THREADED_ROWS else _AtOnce()
 
 
 def identity(column: dict[str, Any]) -> str:
@@ -60,42 +60,36 @@ class Keys:
             identity(column): str(macros.category(plan, column, column["sql"]) if column["bins"] else column["sql"])
             for column in plan["columns"]
         }
-        if binding.summary.rows * len(wanted) <= _HELD_CELLS:
+        if source.count() * len(wanted) <= _HELD_CELLS:
             source.hold(list(wanted.values()))
         self._codes = {name: pool.submit(_numbered, source, sql) for name, sql in wanted.items()}
 
-    def of(self, level: Sequence[dict[str, Any]]) -> Codes:
-        return codes.combined([self._codes[identity(column)].result() for column in level])
+    def column(self, column: dict[str, Any]) -> Codes:
+        return self._codes[identity(column)].result()
 
-    def values(self, level: Sequence[dict[str, Any]], wanted: Any) -> dict[str, pa.Array]:
-        """For each column by its name, its values in these of the level's codes."""
-        columns = {column["name"]: self._codes[identity(column)].result() for column in level}
-        if len(level) > 1:
-            key = self.of(level)
-            example_rows = pc.inverse_permutation(key.rows, max_index=key.size - 1).take(wanted)
-        return {
-            name: each.values.take(each.rows.take(example_rows) if len(level) > 1 else wanted)
-            for name, each in columns.items()
-        }
+    def of(self, level: Level) -> Codes:
+        return codes.combined(list(map(self.column, level)))
 
 
 def _numbered(source: LocalSource, sql: str) -> Codes:
     return codes.numbered(source.array(sql))
 
 
-def alike(features: Sequence[Feature]) -> list[list[list[Feature]]]:
+def alike(features: Sequence[Feature], by_group: bool = False) -> list[list[list[Feature]]]:
     """Features on the same columns make one part. Parts that differ only in their columns can share their formulas."""
     parts: dict[str, list[Feature]] = {}
     for feature in features:
-        parts.setdefault(repr([list(map(identity, level)) for level in feature["levels"]]), []).append(feature)
+        columns = [list(map(identity, level)) for level in feature["levels"]]
+        parts.setdefault(repr((columns, by_group and feature["group"])), []).append(feature)
     found: dict[str, list[list[Feature]]] = {}
     for part in parts.values():
-        found.setdefault(repr(formulas(part)), []).append(part)
+        found.setdefault(formulas(part), []).append(part)
     return list(found.values())
 
 
-def formulas(features: Sequence[Feature]) -> list[tuple[Any, ...]]:
-    return [(len(each["levels"]), each["method"], each["smoothing"], each["prior"]) for each in features]
+def formulas(features: Sequence[Feature]) -> str:
+    """What their SQL depends on, besides their columns."""
+    return repr([(len(each["levels"]), each["method"], each["smoothing"], each["prior"]) for each in features])
 
 
 def narrowed(plan: Plan, features: list[Feature]) -> Plan:
@@ -107,6 +101,14 @@ def as_doubles(values: Any) -> pa.Array:
     """A formula's values, with NULL for NaN."""
     values = values.astype(float, copy=False)
     return pa.array(values, mask=gaps if (gaps := np.isnan(values)).any() else None)
+
+
+def collected(plan: Plan, parts: Iterable[tuple[list[Feature], list[pa.Array]]]) -> pa.Table:
+    """The outputs of some features after those of others, in the plan's order."""
+    columns: dict[str, pa.Array] = {}
+    for features, outputs in parts:
+        columns |= zip([name for feature in features for name in feature["outputs"]], outputs, strict=True)
+    return pa.table({name: columns[name] for feature in plan["features"] for name in feature["outputs"]})
 
 
 def suits_tuning(binding: Binding) -> bool:

@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 from sqlte import atomic
 from sqlte.errors import Error, shown
 from sqlte.inputs import as_file, is_table
-from sqlte.run import coded, codes, duck, findings, output, swept, tallied, wide
+from sqlte.run import coded, duck, findings, output, scored, swept, tallied, wide
+from sqlte.run.arrays import codes
 from sqlte.run.binding import Binding, Summary, wanted_columns
 from sqlte.run.database import Database
 from sqlte.run.progress import watcher
@@ -92,6 +93,8 @@ def result(binding: Binding, macro: str, query: plan.Plan) -> Any:
 def _in_memory(binding: Binding, macro: str, query: plan.Plan, counting: bool = False) -> pa.Table | None:
     """The outputs of `encode` or `apply` in the order of the rows, if an executor that works in memory suits it."""
     if macro == "encode" and (added := encoded_in_memory(binding, query, counting)) is not None:
+        return added
+    if macro == "apply" and (added := scored.outputs(binding, query, counting)) is not None:
         return added
     if macro in ("encode", "apply") and wide.suits(binding):
         return wide.outputs(binding, macro, query, counting)

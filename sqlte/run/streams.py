@@ -15,7 +15,7 @@ from sqlte import atomic
 from sqlte.errors import Error, os_reason
 from sqlte.inputs import suffix
 from sqlte.run import duck, output
-from sqlte.run.codes import whole
+from sqlte.run.arrays.codes import whole
 
 BATCH_ROWS = 122_880  # one of DuckDB's row groups
 _GROUP_ROWS = 4 * BATCH_ROWS  # of a Parquet file; each group builds its dictionaries anew
@@ -68,7 +68,7 @@ def _write_in_parts(connection: duck.Connection, rows: pa.RecordBatchReader, dra
     started: deque[Future[Any]] = deque()
     with open(draft, "wb") as file, ThreadPoolExecutor(pa.cpu_count()) as pool:
         file.write(text_of(0, rows.schema.empty_table()))  # the header
-        for number, table in enumerate(_ahead(_tables(rows, BATCH_ROWS // 2)), 1):
+        for number, table in enumerate(_ahead(_tables(rows, BATCH_ROWS)), 1):
             started.append(pool.submit(text_of, number, table))
             if len(started) > pa.cpu_count():
                 file.write(started.popleft().result())

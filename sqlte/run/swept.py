@@ -7,10 +7,11 @@ from typing import Any, cast
 import numpy as np
 import pyarrow as pa
 
-from sqlte.run import arithmetic, coded, codes, scans
-from sqlte.run.arithmetic import computed, prefixed
+from sqlte.run import coded
+from sqlte.run.arrays import arithmetic, codes, scans
+from sqlte.run.arrays.arithmetic import computed, prefixed
+from sqlte.run.arrays.scans import Floats, Positions
 from sqlte.run.binding import Binding
-from sqlte.run.scans import Floats, Positions
 from sqlte.run.sources.local import LocalSource
 from sqlte.sql.plan import Plan
 from sqlte.sql.render import rendered
@@ -26,7 +27,7 @@ def encode(binding: Binding, plan: Plan) -> pa.Table | None:
     source, lookups = cast(LocalSource, binding.source), query["lookups"]  # no other can hold its rows
     alike: dict[str, list[dict[str, Any]]] = {}
     for feature, part in zip(plan["features"], query["parts"], strict=True):
-        alike.setdefault(repr(feature["levels"]), []).append(part | {"names": feature["outputs"]})
+        alike.setdefault(repr(feature["levels"]), []).append(part | {"feature": feature})
     with coded.workers(binding) as pool:
         keys = coded.Keys(binding, plan, pool)
         timeline = Timeline(source.arrow(query["rows"]))
@@ -44,19 +45,18 @@ def encode(binding: Binding, plan: Plan) -> pa.Table | None:
                 found = computed(lookup["totals"], prefixed("c.visible_", visible(everything, alias)))
                 totals |= prefixed(f"{alias}.", found)
 
-        def outputs(parts: list[dict[str, Any]]) -> dict[str, pa.Array]:
+        def outputs(parts: list[dict[str, Any]]) -> list[tuple[list[coded.Feature], list[pa.Array]]]:
             orders = [Order(timeline, keys.of(lookups[alias]["columns"])) for alias in parts[0]["levels"]]
-            columns: dict[str, pa.Array] = {}
+            found = []
             for part in parts:
                 sums = dict(totals)
                 for alias, order in zip(part["levels"], orders, strict=True):
                     sums |= prefixed(f"{alias}.visible_", visible(order, alias))
                 values = computed(part["outputs"], sums).values()
-                columns |= zip(part["names"], map(coded.as_doubles, values), strict=True)
-            return columns
+                found.append(([part["feature"]], list(map(coded.as_doubles, values))))
+            return found
 
-        columns = {name: values for each in pool.map(outputs, alike.values()) for name, values in each.items()}
-    return pa.table({name: columns[name] for feature in plan["features"] for name in feature["outputs"]})
+        return coded.collected(plan, (each for found in pool.map(outputs, alike.values()) for each in found))
 
 
 def _values(column: pa.ChunkedArray) -> Any:

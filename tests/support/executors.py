@@ -4,15 +4,15 @@ from contextlib import ExitStack, contextmanager
 from unittest import mock
 
 EXECUTORS = {
-    "SQL": {"coded.fits": lambda *_: False, "selects.selected": lambda *_: None},
+    "SQL": {"coded.fits": lambda *_: False, "arrays.selects.selected": lambda *_: None},
     "small": {},
     "large": {
         "sources.frame.LARGE": 0,
         "coded._THREADED_ROWS": 0,
         "coded._HELD_CELLS": 0,
-        "blocks.ROWS": 7,
-        "sorting._LEAST_ROWS": 1,
-        "sorting._SAMPLE": 0,
+        "arrays.blocks.ROWS": 7,
+        "arrays.sorting._LEAST_ROWS": 1,
+        "arrays.sorting._SAMPLE": 0,
     },
 }
 

@@ -133,6 +133,9 @@ class Source(ABC):
         sql = self.spell(column)
         return sql, self.kind(sql, column.place)
 
+    def count(self) -> int:
+        return int(self.rows(f"SELECT {self.dialect.count}(*) FROM {self.relation} AS t")[0][0])
+
     def holds(self, condition: str) -> bool:
         """Whether any row meets the condition."""
         return bool(self.some("1", condition))

@@ -62,6 +62,7 @@ class FileSource(LocalSource):
             )
             self.relation, self.has_positions = f"memory.main.{_NUMBERED}", True
         self._names = {sql: name for name, sql in self._sql.items()}
+        self._count = None if contents.held is None else len(contents.held)
         self._in_expressions: dict[tuple[str, str], str] = {}
         self._as_text: set[str] = set()  # categories and keys, which no output gives another type
         self._measured: set[str] = set()  # columns read as numbers or times, where NA is missing
@@ -206,9 +207,12 @@ class FileSource(LocalSource):
         self._passing().write(self._held(added, as_text=not output.keeps_types(path)), path)
 
     def can_hold(self, row_bytes: int) -> bool:
-        held = self.contents.held
-        count = self.rows(f"SELECT COUNT(*) FROM {self.contents.scan}")[0][0] if held is None else len(held)
-        return bool(count * row_bytes < duck.memory_limit(self.connection) / 2)
+        return self.count() * row_bytes < duck.memory_limit(self.connection) / 2
+
+    def count(self) -> int:
+        if self._count is None:
+            self._count = self.rows(f"SELECT COUNT(*) FROM {self.contents.scan}")[0][0]
+        return self._count
 
     def _queried(self, query: Callable[[dict[str, Any]], str]) -> Added:
         """A query's columns, in a table that DuckDB can spill. Only they are sorted; the file's own stream past."""

@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlte.errors import Error, shown
-from sqlte.run import arithmetic, blocks, duck, selects
+from sqlte.run import duck
+from sqlte.run.arrays import arithmetic, blocks, selects
 from sqlte.run.sources.columns import column_at, library, period_starts
 from sqlte.run.sources.local import LocalSource, in_batches
 from sqlte.spec import Column, Label
@@ -42,6 +43,7 @@ class FrameSource(LocalSource):
     def __init__(self, connection: duck.Connection, data: Any, wanted: Iterable[str]) -> None:
         self._connection, self.library = connection, library(data)
         self._lock, self._has_expressions = threading.Lock(), False
+        self._offered: dict[str, pa.Table] = {}
         self.lazy = self.library == "polars" and hasattr(data, "collect")
         if self.lazy:
             data = data.collect()
@@ -78,11 +80,19 @@ class FrameSource(LocalSource):
             if self._table is None:
                 self._table = pa.table(self._arrays | {"sqlte_row": self._row_numbers})
                 self._connection.register(_RELATION, in_batches(self._table))
+            while self._offered:
+                self._connection.register(*self._offered.popitem())
         return self._connection
 
     @cached_property
     def _row_numbers(self) -> Any:
         return blocks.joined(lambda rows: [np.arange(*rows.indices(self.size))], self.size)[0]
+
+    def offer(self, name: str, table: pa.Table) -> None:
+        self._offered[name] = in_batches(table)
+
+    def count(self) -> int:
+        return self.size
 
     def is_small(self) -> bool:
         return self.size < LARGE

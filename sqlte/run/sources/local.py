@@ -69,6 +69,10 @@ class LocalSource(Source):
     def register(self, name: str, table: pa.Table) -> None:
         self.connection.register(name, in_batches(table))
 
+    def offer(self, name: str, table: pa.Table) -> None:
+        """`register` a table that no query may come to read."""
+        self.register(name, table)
+
     def result(self, sql: str) -> Any:
         return self.arrow(sql)
 

@@ -202,7 +202,7 @@
   {% if p.batch_column %}
     {% do columns.append({'name': 'sqlte_batch', 'sql': 't.sqlte_batch'}) %}
   {% endif %}
-  {% for column in origin.columns %}
+  {% for column in origin.columns if not p.coded %}
     {% set stored = 't.' ~ sqlte.identifier(p.d, column.name) %}
     {% set key = stored if p.command in ['mapping', 'fit'] else column.key.format(stored) %}
     {% do columns.append({'name': column.alias, 'sql': key}) %}

@@ -1,8 +1,9 @@
 {#- For a caller that adds up the cells itself (run/tallied.py). Each list of formulas holds {name, sql}. -#}
 
-{#- `encode` under `kfold` or `loo`:
+{#- `encode` under `kfold` or `loo`; or with `p.tables`, `apply` for one group whose sums are not kept by step:
 
-    rows      a query for each row's label, weight and fold. A hashed fold counts from 1, after the rows that do not train
+    rows      a query for each row's label, weight and fold, or for the stored sums.
+              A hashed fold counts from 1, after the rows that do not train
     amounts   what a row, `r`, adds to each sum
     sums      those that the totals read, and `totals` their formulas over the visible sums of all rows, `c`
     parts     for each set of columns, under the name of its first output: {lookups, outputs}. A lookup, one for each
@@ -11,14 +12,14 @@
     It is none for `loo` where a method has terms, or must not subtract. -#}
 {% macro tallied_query(p) %}
   {% do p.update({'coded': true}) %}
-  {% do sqlte.prepare(p, 'encode') %}
+  {% do sqlte.prepare(p, 'apply' if p.get('tables') else 'encode') %}
   {% do sqlte.link(p) %}
   {% set all, overall = p.lookups.values() | list, p.features[0].overall %}
   {% if p.sees == 'loo' and (all | selectattr('terms') | list or all | selectattr('exact') | list) %}
     {{ return(none) }}
   {% endif %}
 
-  {% set columns = sqlte.carried('r', ['sqlte_labelled'] if p.label_chooses else []) %}
+  {% set columns = sqlte.carried('r', ['sqlte_labelled'] if p.held_out and p.label_chooses else []) %}
   {% if p.sees == 'kfold' %}
     {% do columns.append({'name': 'sqlte_fold', 'sql': 'r.sqlte_fold' if p.fold else 'CAST(r.sqlte_fold + 1 AS TINYINT)'}) %}
   {% endif %}

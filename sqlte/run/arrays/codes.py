@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlte.run import blocks, sorting
+from sqlte.run.arrays import blocks, sorting
 
 
 class Codes(NamedTuple):
@@ -50,8 +50,9 @@ def numbered(column: Any) -> Codes:
             size, values = high - low + 1, whole(column).to_numpy()
             [rows] = blocks.joined(lambda rows: [(values[rows] - low).astype(np.int32)], len(values))
             return Codes(pa.array(rows), size, pa.array(np.arange(size, dtype=values.dtype) + low))
-    if found := sorting.numbered(column):
-        return Codes(found[0], len(found[1]), found[1])
+    if by_sorting := sorting.numbered(column):
+        rows, values = by_sorting
+        return Codes(rows, len(values), values)
     encoded = whole(pc.dictionary_encode(column))
     rows, values = encoded.indices, encoded.dictionary
     values = values.cast(pa.large_string()) if pa.types.is_string_view(values.type) else values  # or Arrow cannot take

@@ -14,7 +14,7 @@ import pyarrow as pa
 import sqlglot
 from sqlglot import exp
 
-from sqlte.run import blocks
+from sqlte.run.arrays import blocks
 
 Columns = Mapping[str, Any]  # arrays of one length, or single values, each under its qualified name
 

@@ -11,7 +11,7 @@ ROWS = 65_536
 
 
 def blocks(size: int) -> list[slice]:
-    return [slice(start, start + ROWS) for start in range(0, size, ROWS)]
+    return [slice(start, min(start + ROWS, size)) for start in range(0, size, ROWS)]
 
 
 def empty(size: int, kind: Any) -> Any:

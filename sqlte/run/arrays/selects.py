@@ -8,7 +8,7 @@ import numpy as np
 import sqlglot
 from sqlglot import exp
 
-from sqlte.run.arithmetic import Columns, Formulas, Unknown, prefixed
+from sqlte.run.arrays.arithmetic import Columns, Formulas, Unknown, prefixed
 
 
 def _known(values: Any) -> Any:

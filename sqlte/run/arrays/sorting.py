@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlte.run import blocks
+from sqlte.run.arrays import blocks
 
 _LEAST_ROWS = 500_000
 _SAMPLE = 20_000  # rows, of which a quarter must differ
