@@ -1,5 +1,6 @@
 """Runs sqlte beside its peers and prints Markdown tables: python -m benchmarks [PART ...]"""
 
+import compileall
 import json
 import os
 import platform
@@ -7,10 +8,11 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import daily, dbt, engines, frames, history, processes, store, suggest
+from benchmarks import daily, dbt, engines, frames, history, jobs, processes, store, suggest
 
 PARTS = {
     "headline": frames.headline,
+    "jobs": jobs.jobs,
     "sql": engines.duckdb_sql,
     "methods": frames.methods,
     "shapes": frames.shapes,
@@ -36,6 +38,7 @@ def main(names):
         sys.exit(f"No part {unknown.pop()}; choose from {', '.join(PARTS)}.")
     versions = ", ".join(f"{name} {version(name)}" for name in ("duckdb", "scikit-learn", "pandas", "polars"))
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {versions}")
+    compileall.compile_dir("sqlte", quiet=1)  # as installing does
     Path("out/bench").mkdir(parents=True, exist_ok=True)
     for name in names or PARTS:
         print(f"\n## {name}\n")

@@ -1,5 +1,6 @@
 """The inputs. All are seeded."""
 
+import uuid
 from functools import lru_cache
 
 import numpy as np
@@ -42,6 +43,20 @@ def with_extras(frame):
         label=rng.integers(5, size=rows),
         t=np.sort(rng.integers(365 * 86_400, size=rows)),
     )
+
+
+def orders(rows):
+    """The same five features as UUIDs, beside columns that only pass through: an id, a time, a price and a note."""
+    rng = np.random.default_rng(3)
+    columns = {"id": np.arange(rows), "at": np.datetime64("2024-01-01T00:00:00") + rng.integers(10**7, size=rows)}
+    for name, levels in zip(FEATURES, LEVELS, strict=True):
+        names = pa.array([str(uuid.UUID(bytes=rng.bytes(16))) for _ in range(levels)])
+        columns[name] = names.take(zipf_codes(rng, rows, levels)).to_pandas()
+    columns |= {
+        "price": rng.lognormal(3, 1, rows).round(2),
+        "note": as_text(rng.integers(50, size=rows), "size L, no. "),
+    }
+    return labelled(rng, columns, rows)
 
 
 def awkward(shape, rows):

@@ -68,6 +68,9 @@ def shapes():
     for shape in ("long text keys", "all keys unique", "one category has 90%"):
         for rows in (1000, 100_000, 5_000_000):
             yield beside_scikit_learn(f"{shape}, {count(rows)} rows", data.awkward(shape, rows), ["c0"])
+        frame = pl.from_pandas(data.awkward(shape, rows))
+        theirs = seconds(partial(polars_peer.out_of_fold, frame, ["c0"]))
+        yield faster("the same, a Polars frame", encoding(frame, ["c0"]), "hand-written Polars", theirs)
     names = [f"c{position}" for position in range(100)]
     for rows in (1000, 100_000):
         yield beside_scikit_learn(f"100 features, {count(rows)} rows", data.zipf(rows, levels=data.LEVELS * 20), names)
@@ -87,6 +90,7 @@ def transformer():
         ours, theirs = TargetEncoder(), sklearn.preprocessing.TargetEncoder(smooth=10.0)
         for case, work in {
             "`fit_transform`, 1k rows": lambda each, X=X, y=y: each.fit_transform(X, y),
+            "`transform`, 1k rows": lambda each, X=X: each.transform(X),
             "`transform`, one row": lambda each, row=X[:1]: each.transform(row),
         }.items():
             times = [seconds(partial(work, each)) for each in (ours, theirs)]

@@ -15,6 +15,29 @@ def out_of_fold(frame, features):
     return folded.with_columns(encoded).collect()
 
 
+def left_out(frame, features):
+    y = pl.col("y")
+    encoded = [((y.sum().over(c) - y + 10 * pl.col("mu")) / (pl.len().over(c) + 9)).alias(f"{c}_te") for c in features]
+    return frame.lazy().with_columns(mu=(y.sum() - y) / (pl.len() - 1)).with_columns(encoded).collect()
+
+
+def mappings(frame, features):
+    """The prior, and each feature's table of values, in no order."""
+    y, mu = pl.col("y"), frame["y"].mean()
+    value = (y.sum() + 10 * mu) / (y.count() + 10)
+    return mu, pl.collect_all([frame.lazy().group_by(c).agg(value.alias(f"{c}_te")) for c in features])
+
+
+def scored(frame, mu, tables):
+    rows = frame.lazy()
+    for table in tables:
+        c, value = table.columns
+        rows = rows.join(table.lazy(), on=c, how="left", maintain_order="left").with_columns(
+            pl.col(value).fill_null(mu)
+        )
+    return rows.collect()
+
+
 def in_time(frame, features, delay):
     """Running sums and as-of joins, for rows that are sorted by time."""
     labels = frame.lazy().with_columns(known=pl.col("t") + delay, one=pl.lit(1.0))

@@ -25,7 +25,7 @@ POLARS = f"""
 import sys, polars
 from benchmarks.polars_peer import out_of_fold
 kind = sys.argv[1]
-getattr(out_of_fold(getattr(polars, "scan_" + kind)("in." + kind), {FEATURES}), "write_" + kind)("theirs." + kind)
+getattr(out_of_fold(getattr(polars, "scan_" + kind)("in." + kind), {FEATURES}), "write_" + kind)("out." + kind)
 """
 # A child starts with its parent's peak, so the command is measured from a small process.
 METER = """
@@ -75,21 +75,29 @@ def interfaces():
     yield from timings.values()
 
 
+def beside_a_script(name, frame):
+    """The two take turns, five times, and each run writes a new file."""
+    write(frame, "csv", "parquet")
+    script = f"import sys; sys.path.insert(0, {str(ROOT)!r}){POLARS}"
+    for kind in ("parquet", "csv"):
+        commands = [SQLTE, "encode", f"in.{kind}", *FLAGS, "-o", f"out.{kind}"], [sys.executable, "-c", script, kind]
+        runs = [], []
+        for _ in range(5):
+            for command, found in zip(commands, runs, strict=True):
+                found.append(measured(*command))
+                Path(f"out.{kind}").unlink()
+        (ours, our_peak), (theirs, their_peak) = map(min, runs)
+        case = f"{name}, {kind} to {kind}"
+        yield faster(case, ours, "a Polars script", theirs)
+        yield row(
+            case, f"{our_peak:,.0f} MB", f"the same: {their_peak:,.0f} MB", f"{our_peak / their_peak:.2f}x the memory"
+        )
+
+
 def processes():
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        write(data.zipf(5_000_000, "text"), "csv", "parquet")
-        for kind in ("parquet", "csv"):
-            script = f"import sys; sys.path.insert(0, {str(ROOT)!r}){POLARS}"
-            commands = (
-                [SQLTE, "encode", f"in.{kind}", *FLAGS, "-o", f"out.{kind}"],
-                [sys.executable, "-c", script, kind],
-            )
-            ours, theirs = (min(measured(*command) for _ in range(2)) for command in commands)
-            case = f"5M rows, {kind} to {kind}"
-            yield faster(case, ours[0], "a Polars script", theirs[0])
-            yield row(
-                case, f"{ours[1]:,.0f} MB", f"the same: {theirs[1]:,.0f} MB", f"{ours[1] / theirs[1]:.2f}x the memory"
-            )
+        yield from beside_a_script("5M rows", data.zipf(5_000_000, "text"))
+        yield from beside_a_script("2M orders", data.orders(2_000_000))
         write(data.zipf(1_000_000, "text"), "parquet")
         yield alone("`sqlte check`, 1M rows", measured(SQLTE, "check", "in.parquet", *FLAGS)[0])
         write(data.zipf(50_000_000), "parquet")
