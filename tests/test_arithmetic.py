@@ -128,3 +128,10 @@ def test_codes_by_sorting(kind, values, colliding, monkeypatch):
         found = codes.numbered(column)
     assert found.size == len(values)
     assert found.values.take(found.rows).to_pylist() == rows
+
+
+def test_folds_far_apart_take_no_more_cells_than_others():
+    rows = np.arange(400_000)
+    frame = pa.table({"c": rows % 50_000, "y": rows % 7, "near": rows % 3, "far": rows % 3 * 45_000})
+    near, far = (sqlte.Encoder("y", "c", fold=name).encode(frame).run()["c_te"] for name in ("near", "far"))
+    assert near == far

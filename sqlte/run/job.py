@@ -153,7 +153,9 @@ def write(binding: Binding, macro: str, query: plan.Plan, path: str | os.PathLik
 
 
 def _without_value(columns: list[pa.Array]) -> int:
-    gaps = [column.is_null() for column in columns if getattr(column, "dictionary", column).null_count]
+    gaps = [
+        column.cast(pa.float64()).is_null() for column in columns if getattr(column, "dictionary", column).null_count
+    ]
     return int(reduce(pc.or_, gaps).true_count) if gaps else 0
 
 

@@ -7,12 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from sqlte.run import coded
-from sqlte.run.arrays import blocks, codes
+from sqlte.run.arrays import blocks
 from sqlte.run.arrays.arithmetic import Columns, by_block, computed, is_tame, of_block, prefixed
 from sqlte.run.arrays.cells import Amounts, FoldCells, Places
 from sqlte.run.arrays.codes import Codes
 from sqlte.run.binding import Binding
 from sqlte.run.sources.local import LocalSource
+from sqlte.spec import limits
 from sqlte.sql.plan import Plan
 from sqlte.sql.render import rendered
 
@@ -35,7 +36,8 @@ def encode(binding: Binding, plan: Plan, writing: bool = False) -> pa.Table | No
         keys = coded.Keys(binding, plan, pool)
         columns = cast(LocalSource, binding.source).numbers(query["rows"])  # no other source can hold its rows
         fold = _fold(plan, columns.pop("sqlte_fold")) if "sqlte_fold" in columns else None
-        if (amounts := amounts_of(query, columns)) is None:
+        # Rows that are held out but do not train may be in more folds than the limit.
+        if (amounts := amounts_of(query, columns)) is None or (fold and fold.size > limits.FOLDS + 1):
             return None
 
         def outputs(part: Part, features: list[coded.Feature]) -> tuple[list[coded.Feature], list[pa.Array]]:
@@ -58,7 +60,10 @@ def encode(binding: Binding, plan: Plan, writing: bool = False) -> pa.Table | No
 
 
 def _fold(plan: Plan, folds: Any) -> Codes:
-    return codes.numbered(pa.array(folds)) if plan["fold"] else Codes(pa.array(folds), plan["folds"] + 1)
+    if not plan["fold"]:
+        return Codes(pa.array(folds), plan["folds"] + 1)
+    encoded = pa.array(folds).dictionary_encode()  # with no gaps, since each code has cells of its own
+    return Codes(encoded.indices, len(encoded.dictionary))
 
 
 def amounts_of(query: Query, columns: Columns) -> Amounts | None:

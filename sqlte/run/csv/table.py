@@ -119,9 +119,12 @@ class CsvFiles(Contents):
     def _refuse_totals(self, names: list[str]) -> None:
         """A spreadsheet's last row of totals would pass for data."""
         last = sum(count for _, count in self.loaded) - 1
-        pick = f"OFFSET {max(last, 0)}" if "rowid" in map(str.lower, names) else f"WHERE rowid = {last}"
-        held = None if self.held is None else [list(row.values()) for row in self.held[-1:].to_pylist()]
-        for first, *others in self._rows(f"FROM {TABLE} {pick}") if held is None else held:
+        if self.held is None:
+            pick = f"OFFSET {max(last, 0)}" if "rowid" in map(str.lower, names) else f"WHERE rowid = {last}"
+            rows = self._rows(f"FROM {TABLE} {pick}")
+        else:
+            rows = [tuple(row.values()) for row in self.held[-1:].to_pylist()]
+        for first, *others in rows:
             if re.fullmatch(r"(grand )?totals?:?", (first or "").strip().lower()) and None in others:
                 problem = f"the last row, {shown(first)}, looks like a sum of the others; remove it"
                 raise Error(problem, self.place(last))

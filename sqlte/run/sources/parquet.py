@@ -58,7 +58,7 @@ class ParquetFiles(Contents):
 
     def array(self, name: str) -> pa.ChunkedArray | None:
         """Text that a file keeps as a dictionary is read as one, so that its rows need no hashing."""
-        if not self._arrow_knows or len(self.paths) > 1 or name in self.untyped or self.extensions[name][0]:
+        if not self._arrow_knows or len(self.paths) > 1 or name not in self.extensions or self.extensions[name][0]:
             return None
         if self.schema.field(name).type not in (pa.string(), pa.large_string(), pa.string_view()):
             return None
