@@ -56,6 +56,13 @@ def run(content, name="data.csv", encoder=ENCODER, **options):
     return encoder.encode(sqlte.File(name, **options)).run()
 
 
+@pytest.fixture(autouse=True, params=["held", "spilled"])
+def kept(request, monkeypatch):
+    """A CSV file is read into Arrow's memory or, past a size, into a table of DuckDB."""
+    if request.param == "spilled":
+        monkeypatch.setattr("sqlte.run.csv.table._MOST_HELD", 0)
+
+
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

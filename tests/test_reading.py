@@ -4,6 +4,7 @@ import json
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
+from unittest import mock
 
 import duckdb
 import numpy as np
@@ -16,6 +17,8 @@ import pytest
 import sqlte
 from sqlte.run.sources.columns import to_arrow
 from sqlte.run.sources.values import frame_value
+from tests.support import sample
+from tests.support.sample import assert_close
 
 SMALL = {"c": list("aaaabbbb"), "y": [1, 1, 1, 0, 0, 0, 0, 0]}
 SMALL_CSV = pd.DataFrame(SMALL).to_csv(index=False)
@@ -436,3 +439,17 @@ def test_chunks_whose_dictionaries_hold_null():
 def test_json_with_no_rows_is_called_empty(name, content):
     with pytest.raises(sqlte.Error, match="the file is empty"):
         ENCODER.fit(saved(content, name))
+
+
+@pytest.mark.parametrize("name", ["c", "a.b", "a"])
+@pytest.mark.parametrize(
+    "options", [{}, {"use_dictionary": False}, {"row_group_size": 700}, {"store_schema": False}], ids=str
+)
+@pytest.mark.parametrize("kind", ["string", "large_string", "string_view"])
+def test_parquet_text_that_arrow_reads(kind, options, name):
+    data = {name: ["x", None, "", "y"] * 250 + ["z", "", "x", None, "x"] * 200, "y": [row % 3 for row in range(2000)]}
+    nested = {"a": pa.array([{"b": "other"}] * 2000)} if name != "a" else {}
+    pq.write_table(pa.table(nested | data | {name: pa.array(data[name], kind)}), "in.parquet", **options)
+    settings = {"target": "y", "features": [{"columns": name, "name": "c_te"}]}
+    with mock.patch("sqlte.run.coded._HELD_CELLS", 0):
+        assert_close(sqlte.Encoder(**settings).encode("in.parquet").run(), sample.expected(settings, data))
