@@ -84,7 +84,8 @@ def test_selftest(project):
 def test_each_generic_test_fails_on_a_broken_model(project):
     nan = project.engine.database.dialect.double.format("'NaN'")
     good = "(\n" + call("target_encode", project.input, **PLAIN) + ") AS e"
-    in_sample = call("target_apply", project.input, f"train={{'query': 'SELECT * FROM ' ~ {project.input}}}", **PLAIN)
+    every_row = f"'SELECT * FROM ' ~ {project.input} ~ ' WHERE 1 = 1'"  # a filter is taken for other rows
+    in_sample = call("target_apply", project.input, f"train={{'query': {every_row}}}", **PLAIN)
     broken = {
         "lost": (f"SELECT * FROM {good} WHERE c IS NOT NULL", PLAIN, "same_rows"),
         "doubled": (f"SELECT * FROM {good} UNION ALL SELECT * FROM {good} WHERE id = -500", PLAIN, "same_rows"),
