@@ -173,6 +173,11 @@ def test_codes_give_what_sql_gives(name, monkeypatch):
         pa.array([1, 2, None] * 8, pa.decimal32(5, 2)),
         pa.array([1, 2, None] * 8, pa.timestamp("ns")),
         pa.array([None] * 24, pa.string()),
+        pa.array([0, 1, 86_400_000] * 8, pa.date64()),
+        pa.array([0, 1, 2] * 8, pa.int8()).cast(pa.bool8()),
+        pa.chunked_array(
+            [pa.DictionaryArray.from_arrays(pa.array([0, 99] * 6, "int8"), np.arange(100) + start) for start in (0, 99)]
+        ),
         pa.array([[1], [1, 2], None] * 8),
         pa.array([b"a" * 16, b"b" * 16, None] * 8, pa.uuid()),
     ],
@@ -245,3 +250,11 @@ def test_features_taken_a_few_at_a_time_give_the_same(holdout, tmp_path, monkeyp
     assert new_summaries == summaries
     for new, old in zip(new_frames, frames, strict=True):
         pd.testing.assert_frame_equal(new.to_pandas(), old.to_pandas())
+
+
+@pytest.mark.parametrize("holdout", [{}, {"holdout": "loo"}, {"time": "t", "delay": 0}], ids=str)
+def test_each_output_of_pandas_can_be_written_to_alone(holdout):
+    twins = [{"columns": "c", "name": name, "prior": 0.5} for name in "ab"]
+    result = sqlte.Encoder("y", twins, **holdout).encode(pd.DataFrame(DATA | {"t": range(24)})).run()
+    result.loc[0, "a"] = 7.0
+    assert result["a"][0] == 7 != result["b"][0]

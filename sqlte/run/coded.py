@@ -118,14 +118,14 @@ def suits_tuning(binding: Binding) -> bool:
 
 def tune(binding: Binding, plan: Plan) -> pa.Table:
     source = cast(LocalSource, binding.source)
-    query = rendered("coded", plan | {"d": plan["d"] | {"same": "{0} = {1}"}})
+    query = rendered("coded", plan | {"row": source.row, "d": plan["d"] | {"same": "{0} = {1}"}})
     losses = []
     with workers(binding) as pool:
         keys = Keys(binding, plan, pool)
         for step in query["shared"]:
             if step["name"] == query["rows"]:
                 narrow = "*" if plan["fold"] else "* REPLACE (CAST(sqlte_fold AS TINYINT) AS sqlte_fold)"
-                rows = source.arrow(f"SELECT {narrow} FROM ({step['sql']})")
+                rows = source.by_row(f"SELECT {narrow} FROM ({step['sql']})")
                 source.register(step["name"], rows)
             else:
                 source.register(step["name"], source.small_arrow(step["sql"]))

@@ -19,7 +19,8 @@ Connection = duckdb.DuckDBPyConnection
 
 # The queries already list their joins in the best order, with the small side on the right. DuckDB cannot count the
 # rows of a frame in advance, and its reordering then builds hash tables on the large side.
-_UNWANTED_OPTIMIZERS = "join_order,build_side_probe_side,join_filter_pushdown"
+# It also makes a join of a long IN list, and after a join the rows come in any order.
+_UNWANTED_OPTIMIZERS = "join_order,build_side_probe_side,join_filter_pushdown,in_clause"
 _lock = threading.Lock()
 
 
@@ -94,7 +95,7 @@ def share(connection: Connection, name: str, table: pa.Table) -> None:
 
 
 def batches(connection: Connection, sql: str, rows: int) -> pa.RecordBatchReader:
-    """A query's rows in order, while the connection stays free for other work."""
+    """The rows of a query with no join or subquery, in order, while the connection stays free for other work."""
     cursor = connection.cursor()
     reader = cursor.sql(sql).arrow(rows)
 

@@ -21,7 +21,8 @@ def tables_in_memory(binding: Binding, batch: str | None) -> list[pa.Table] | No
     """Each group's table of sums, or None if this executor does not suit."""
     if binding.spec.time or not coded.fits(binding, tallied.WORKING_BYTES):
         return None
-    source, plan = cast(LocalSource, binding.source), binding.plan()  # no other can hold its rows
+    source = cast(LocalSource, binding.source)  # no other can hold its rows
+    plan = binding.plan(row=source.row)
     if not all(_PLAIN_TYPES.fullmatch(source.type(sql, "")) for sql in binding.categories.values()):
         return None
     groups: dict[str, list[coded.Feature]] = {}

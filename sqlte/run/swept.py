@@ -22,7 +22,10 @@ _LOW_BITS = 2**32 - 1
 
 def encode(binding: Binding, plan: Plan) -> pa.Table | None:
     """The outputs in the order of the rows, or None if this executor does not suit."""
-    if not coded.fits(binding, _WORKING_BYTES) or (query := rendered("swept", plan)) is None:
+    if (
+        not coded.fits(binding, _WORKING_BYTES)
+        or (query := rendered("swept", plan | {"row": binding.source.row})) is None
+    ):
         return None
     source, lookups = cast(LocalSource, binding.source), query["lookups"]  # no other can hold its rows
     alike: dict[str, list[dict[str, Any]]] = {}
@@ -30,10 +33,10 @@ def encode(binding: Binding, plan: Plan) -> pa.Table | None:
         alike.setdefault(repr(feature["levels"]), []).append(part | {"feature": feature})
     with coded.workers(binding) as pool:
         keys = coded.Keys(binding, plan, pool)
-        timeline = Timeline(source.arrow(query["rows"]))
+        timeline = Timeline(source.by_row(query["rows"]))
         if not all(map(arithmetic.is_tame, timeline.amounts.values())):
             return None
-        horizons = {name: Horizon(timeline, source.arrow(sql)) for name, sql in query["horizons"].items()}
+        horizons = {name: Horizon(timeline, source.by_row(sql)) for name, sql in query["horizons"].items()}
 
         def visible(order: Order, alias: str) -> dict[str, Floats]:
             return dict(order.sums(lookups[alias]["sums"], horizons.get(lookups[alias]["horizon"])))

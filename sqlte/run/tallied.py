@@ -29,7 +29,8 @@ def encode(binding: Binding, plan: Plan, writing: bool = False) -> pa.Table | No
     if not coded.fits(binding, WORKING_BYTES):
         return None
     alike = coded.alike(plan["features"])
-    if (query := rendered("tallied", coded.narrowed(plan, [each for first, *_ in alike for each in first]))) is None:
+    samples = coded.narrowed(plan, [each for first, *_ in alike for each in first])
+    if (query := rendered("tallied", samples | {"row": binding.source.row})) is None:
         return None
     categories: dict[str, int] = {}
     with coded.workers(binding) as pool:

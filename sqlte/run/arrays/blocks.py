@@ -20,9 +20,9 @@ def empty(size: int, kind: Any) -> Any:
 
 
 def joined(work: Callable[[slice], Sequence[Any]], size: int) -> list[Any]:
-    """The arrays that `work` gives for all rows, asked of it a block at a time and on all cores."""
+    """New arrays of what `work` gives for all rows, asked of it a block at a time and on all cores."""
     if size <= ROWS:
-        return list(work(slice(None)))
+        return [np.array(each) for each in work(slice(None))]
     results = [empty(size, each.dtype) for each in work(slice(0, 1))]
 
     def fill(share: list[slice]) -> None:

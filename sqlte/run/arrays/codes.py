@@ -33,15 +33,11 @@ def numbered(column: Any) -> Codes:
     """Values are equal exactly where their codes are. NULL and NaN are one value, as are 0.0 and -0.0."""
     if isinstance(column.type, pa.BaseExtensionType):
         column = column.cast(column.type.storage_type)
-    if pa.types.is_run_end_encoded(column.type):
-        column = pc.run_end_decode(column)
     if pa.types.is_dictionary(column.type):
-        column = whole(column)
+        column = whole(column.cast(pa.dictionary(pa.int32(), column.type.value_type)))  # room for all chunks' entries
         entries = numbered(pa.concat_arrays([column.dictionary, pa.nulls(1, column.type.value_type)]))
-        found = numbered(entries.rows.take(column.indices.cast(pa.int32()).fill_null(len(column.dictionary))))
+        found = numbered(entries.rows.take(column.indices.fill_null(len(column.dictionary))))
         return found._replace(values=entries.values.take(found.values))
-    if pa.types.is_decimal(column.type) and column.type.bit_width < 128:
-        column = column.cast(pa.decimal128(column.type.precision, column.type.scale))
     if pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, pc.add(column, 0.0))
     if pa.types.is_signed_integer(column.type) and column.type.bit_width >= 32 and not column.null_count:

@@ -40,10 +40,13 @@ class _Select:
             raise Unknown
         self.tables = {table.alias_or_name: table.name for table in tables}
         self.keeps_all = any(isinstance(each, exp.Star) for each in node.expressions)
-        self.passed = {
-            each.name: f"{each.table}.{each.name}" for each in node.expressions if isinstance(each, exp.Column)
-        }
-        outputs = [each for each in node.expressions if not isinstance(each, exp.Star | exp.Column)]
+        self.passed: dict[str, str] = {}  # columns that need no copy
+        outputs = []
+        for each in node.expressions:
+            if isinstance(column := each.unalias(), exp.Column):
+                self.passed[each.alias_or_name] = f"{column.table}.{column.name}"
+            elif not isinstance(each, exp.Star):
+                outputs.append(each)
         self.names = [each.alias_or_name for each in outputs]
         self.aggregates: list[Callable[[Any], Any]] = []
         self._arguments: list[Any] = []

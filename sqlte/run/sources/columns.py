@@ -68,6 +68,14 @@ def to_arrow(column: Any, name: str) -> Any:
 def _from_arrow(array: Any, name: str) -> Any:
     if getattr(array.type, "extension_name", "").startswith("pandas."):
         return to_arrow(array.to_pandas(), name)
+    if pa.types.is_run_end_encoded(array.type):
+        return _from_arrow(pc.run_end_decode(array), name)
+    if array.type == pa.bool8():  # any byte but 0 is true
+        return array.cast(pa.int8()).cast(pa.bool_())
+    if array.type == pa.date64():  # it may hold a time of day
+        return array.cast(pa.timestamp("ms")).cast(pa.date32())
+    if pa.types.is_decimal(array.type) and array.type.bit_width < 128:  # Arrow cannot hash these
+        return array.cast(pa.decimal128(array.type.precision, array.type.scale))
     if array.type == pa.float16():
         return pa.array(array.to_numpy(zero_copy_only=False).astype(str).astype("float32"), from_pandas=True)
     if pa.types.is_dictionary(array.type) and isinstance(array, pa.ChunkedArray):

@@ -27,7 +27,7 @@ def _doubles(column: pa.ChunkedArray) -> Any:
     """A result's column as a NumPy array that may be written to, copied only if it must be."""
     [first, *others] = column.chunks or [pa.array([], pa.float64())]
     if others or first.null_count or first.type != pa.float64() or not len(first) or not first.buffers()[1].is_mutable:
-        return np.array(column, dtype=float)
+        return np.require(column, float, "W")
     return np.frombuffer(first.buffers()[1], float, len(first), first.offset * 8)
 
 
@@ -38,7 +38,6 @@ class FrameSource(LocalSource):
     relation = _RELATION
     row = "t.sqlte_row"
     ordered = True
-    _table: pa.Table | None
 
     def __init__(self, connection: duck.Connection, data: Any, wanted: Iterable[str]) -> None:
         self._connection, self.library = connection, library(data)
@@ -64,7 +63,7 @@ class FrameSource(LocalSource):
         coded = [at for at in positions if self.library == "pandas" and pa.types.is_dictionary(arrays[f"c{at}"].type)]
         periods = {at: period_starts(self.data.iloc[:, at]) for at in coded}
         starts = {f"start{at}": array for at, array in periods.items() if array is not None}
-        self._arrays, self._table = arrays | starts, None
+        self._arrays, self._is_shown = arrays | starts, False
         self._starts = {self.columns[at]: f"t.start{at}" for at in positions if f"start{at}" in starts}
         kinds = [str(array.type) for array in arrays.values()]
         if not _TYPES.keys() >= set(kinds):
@@ -77,9 +76,9 @@ class FrameSource(LocalSource):
     def connection(self) -> duck.Connection:  # type: ignore[override]
         """DuckDB is shown the frame only once it is needed, since that takes as long as a small run."""
         with self._lock:
-            if self._table is None:
-                self._table = pa.table(self._arrays | {"sqlte_row": self._row_numbers})
-                self._connection.register(_RELATION, in_batches(self._table))
+            if not self._is_shown:
+                self._connection.register(_RELATION, self._numbered())
+                self._is_shown = True
             while self._offered:
                 self._connection.register(*self._offered.popitem())
         return self._connection
@@ -102,7 +101,8 @@ class FrameSource(LocalSource):
         return super().translated(column)
 
     def numbers(self, sql: str) -> dict[str, Any]:
-        return self._computed(sql) or super().numbers(sql)
+        found = self._computed(sql)
+        return {name: each for name, each in found.items() if name != "sqlte_row"} if found else super().numbers(sql)
 
     def figures(self, sql: str) -> dict[str, Any]:
         if not (found := self.is_small() and self._computed(sql)):
@@ -144,7 +144,11 @@ class FrameSource(LocalSource):
         return super().read_as(column, wanted, labels)
 
     def _cursor(self) -> duck.Connection:
-        return self.connection.cursor().register(_RELATION, self._table)
+        with self._lock:
+            return self._connection.cursor().register(_RELATION, self._numbered())
+
+    def _numbered(self) -> pa.Table:
+        return in_batches(pa.table(self._arrays | {"sqlte_row": self._row_numbers}))
 
     def everything(self) -> list[tuple[str, str]]:
         self._register(list(range(len(self.columns))), lenient=True)

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sqlte.errors import Error
 from sqlte.run import duck
@@ -37,6 +39,16 @@ def in_batches(table: pa.Table) -> pa.Table:
     return pa.Table.from_batches(batches, table.schema)
 
 
+def _in_order(table: pa.Table) -> pa.Table:
+    """DuckDB keeps the order of the rows only where it plans no join, and an expression may hold one."""
+    positions, others, start = table["sqlte_row"], table.drop_columns("sqlte_row"), 0
+    for batch in pa.table([positions], [""]).to_batches(_BATCH_ROWS):
+        if not np.array_equal(batch.column(0), np.arange(start, start + len(batch))):
+            return others.take(pc.inverse_permutation(positions))
+        start += len(batch)
+    return others
+
+
 class LocalSource(Source):
     dialect = DUCKDB
     connection: duck.Connection
@@ -61,9 +73,13 @@ class LocalSource(Source):
         with _warnings_lock, warnings.catch_warnings(action="ignore", category=UserWarning):
             return (getattr(executed, "to_arrow_table", None) or executed.fetch_arrow_table)()  # DuckDB 1.4
 
+    def by_row(self, sql: str) -> pa.Table:
+        """A query that gives each row once, with its position as sqlte_row: its other columns, in the rows' order."""
+        return _in_order(self.arrow(sql))
+
     def numbers(self, sql: str) -> dict[str, Any]:
-        """The result of a macro's query as NumPy arrays, in which NaN is NULL."""
-        table = self._apart(sql)
+        """`by_row` as NumPy arrays, in which NaN is NULL."""
+        table = self.by_row(sql)
         return {name: column.to_numpy() for name, column in zip(table.column_names, table.columns, strict=True)}
 
     def register(self, name: str, table: pa.Table) -> None:
@@ -122,19 +138,16 @@ class LocalSource(Source):
         """Read these for `array` in one query, since planning one takes longer the wider the input is."""
         if missing := [sql for sql in columns if sql not in self.arrays]:
             selected = ", ".join(f"{sql} AS c{position}" for position, sql in enumerate(missing))
-            table = self._apart(f"SELECT {selected} FROM {self.relation} AS t")
+            table = self.by_row(f"SELECT {self.row} AS sqlte_row, {selected} FROM {self.relation} AS t")
             self.arrays |= dict(zip(missing, table.columns, strict=True))
 
     def array(self, sql: str) -> Any:
         """The value for each row, in their order. Several threads may ask at once."""
         if sql in self.arrays:
             return self.arrays[sql]
-        return self._apart(f"SELECT {sql} FROM {self.relation} AS t").column(0)
-
-    def _apart(self, sql: str) -> pa.Table:
-        """A query's result, while other threads run theirs."""
         with self._cursor() as cursor:
-            return cursor.sql(sql).to_arrow_table()
+            query = f"SELECT {self.row} AS sqlte_row, {sql} AS c FROM {self.relation} AS t"
+            return _in_order(cursor.sql(query).to_arrow_table()).column(0)
 
     def _cursor(self) -> duck.Connection:
         """Another connection that sees the relation."""

@@ -129,7 +129,7 @@
   {% endfor %}
   {% set given = dict(p, **sqlte.instants(p)) if p.time else p %}
   {% for name in ['row', 'batch_column', 'target', 'weight', 'trials', 'fold', 'key', 'time', 'known_at'] %}
-    {% set needed = given[name] and (p.held_out or name not in ['row', 'fold', 'key']) %}
+    {% set needed = given[name] and (p.held_out or name not in (['fold', 'key'] if p.coded else ['row', 'fold', 'key'])) %}
     {% do row.update({name: 't.input_' ~ name if needed else none}) %}
     {% if needed %}
       {% do columns.append({'name': 'input_' ~ name, 'sql': given[name]}) %}
@@ -157,7 +157,7 @@
   {% set categories = [] if p.coded else p.columns %}
   {% set row = sqlte.input_step(p, categories) if p.computed or p.time else dict(p, columns=categories | map(attribute='sql') | list) %}
   {% set columns = [] %}
-  {% if row.row and p.held_out %}
+  {% if row.row and (p.held_out or p.coded) %}
     {% do columns.append({'name': 'sqlte_row', 'sql': row.row}) %}
   {% endif %}
   {% if row.batch_column %}

@@ -1,7 +1,7 @@
 {#- `encode` under the time holdout, for a caller that sorts the rows and adds them up itself (run/swept.py).
 
-    rows       a query for each row's time, the time that its label is known, and what it adds to each sum
-    horizons   for each window and half-life, by name, a query for each row's blocks and weights (horizons.sql)
+    rows       a query for each row's position and time, the time that its label is known, and what it adds to each sum
+    horizons   for each window and half-life, by name, a query for each row's position, blocks and weights (horizons.sql)
     lookups    by alias, {columns, horizon, sums, totals}; the totals are formulas over its visible sums, `c`
     parts      {levels, outputs}: for each feature its lookups, and its formulas over those
 
@@ -17,7 +17,8 @@
   {% endif %}
   {% set tail = '\nFROM ' ~ sqlte.origin_step(p, all[0].origin) ~ ' AS r' %}
   {% set known = 'r.sqlte_time' if p.rule.at_once else 'r.sqlte_known' %}
-  {% set columns = [
+  {% set position = sqlte.carried('r', ['sqlte_row']) %}
+  {% set columns = position + [
     {'name': 'asks', 'sql': 'r.sqlte_time'},
     {'name': 'arrives', 'sql': 'CASE WHEN ' ~ sqlte.trains(p) ~ ' THEN ' ~ known ~ ' END'},
   ] %}
@@ -27,7 +28,7 @@
     {% set horizon = lookup.window or lookup.half_life %}
     {% set name = ('window ' if lookup.window else 'half-life ') ~ horizon.amount if horizon else none %}
     {% if name and name not in horizons %}
-      {% set select = 'SELECT\n    ' ~ sqlte.columns(sqlte.horizon_columns(p, lookup, known)) ~ tail %}
+      {% set select = 'SELECT\n    ' ~ sqlte.columns(position + sqlte.horizon_columns(p, lookup, known)) ~ tail %}
       {% do horizons.update({name: sqlte.standalone(p.steps, select)}) %}
     {% endif %}
     {% set totals = sqlte.totals_of(lookup) %}

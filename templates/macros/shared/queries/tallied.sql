@@ -2,7 +2,7 @@
 
 {#- `encode` under `kfold` or `loo`; or with `p.tables`, `apply` for one group whose sums are not kept by step:
 
-    rows      a query for each row's label, weight and fold, or for the stored sums.
+    rows      a query for each row's position, label, weight and fold, or for the stored sums.
               A hashed fold counts from 1, after the rows that do not train
     amounts   what a row, `r`, adds to each sum
     sums      those that the totals read, and `totals` their formulas over the visible sums of all rows, `c`
@@ -67,7 +67,7 @@
 
 {% macro tallied_rows(p, origin, more) %}
   {% set step = sqlte.origin_step(p, origin) %}
-  {% set columns = sqlte.carried('r', sqlte.amount_columns(p, origin)) + more %}
+  {% set columns = sqlte.carried('r', (['sqlte_row'] if p.row else []) + sqlte.amount_columns(p, origin)) + more %}
   {{ return(sqlte.standalone(p.steps, 'SELECT\n    ' ~ sqlte.columns(columns) ~ '\nFROM ' ~ step ~ ' AS r')) }}
 {% endmacro %}
 
