@@ -258,3 +258,10 @@ def test_each_output_of_pandas_can_be_written_to_alone(holdout):
     result = sqlte.Encoder("y", twins, **holdout).encode(pd.DataFrame(DATA | {"t": range(24)})).run()
     result.loc[0, "a"] = 7.0
     assert result["a"][0] == 7 != result["b"][0]
+
+
+def test_a_bare_name_in_a_subquery_is_never_another_column():
+    frame = pa.table({"c1": [1, 2] * 6, "c0": [5, 0, 0] * 4, "y": [0, 1, 1, 1] * 3})
+    where = "c1 > 0 AND EXISTS (SELECT 1 FROM RANGE(2) AS x(r) WHERE r = c0)"
+    with pytest.raises(sqlte.Error, match='"c0" not found'):
+        sqlte.Encoder("y", "c1", train_where=where).encode(frame).run()

@@ -59,17 +59,19 @@ class FrameSource(LocalSource):
         self._register([i for i, name in enumerate(self.columns) if name.casefold() in folded])
 
     def _register(self, positions: list[int], lenient: bool = False) -> None:
-        arrays = {f"c{position}": self._array(position, lenient) for position in positions}
-        coded = [at for at in positions if self.library == "pandas" and pa.types.is_dictionary(arrays[f"c{at}"].type)]
+        arrays = {f"sqlte_c{position}": self._array(position, lenient) for position in positions}
+        coded = [
+            at for at in positions if self.library == "pandas" and pa.types.is_dictionary(arrays[f"sqlte_c{at}"].type)
+        ]
         periods = {at: period_starts(self.data.iloc[:, at]) for at in coded}
-        starts = {f"start{at}": array for at, array in periods.items() if array is not None}
+        starts = {f"sqlte_start{at}": array for at, array in periods.items() if array is not None}
         self._arrays, self._is_shown = arrays | starts, False
-        self._starts = {self.columns[at]: f"t.start{at}" for at in positions if f"start{at}" in starts}
+        self._starts = {self.columns[at]: f"t.sqlte_start{at}" for at in positions if f"sqlte_start{at}" in starts}
         kinds = [str(array.type) for array in arrays.values()]
         if not _TYPES.keys() >= set(kinds):
             _TYPES.update(zip(kinds, map(str, self.connection.view(self.relation).types), strict=False))
         self.types = {}
-        self._sql = {at: self.declare(f"c{at}", _TYPES[kind]) for at, kind in zip(positions, kinds, strict=True)}
+        self._sql = {at: self.declare(f"sqlte_c{at}", _TYPES[kind]) for at, kind in zip(positions, kinds, strict=True)}
         self.arrays = dict(zip(self._sql.values(), arrays.values(), strict=True))
 
     @property
