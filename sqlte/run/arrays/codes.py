@@ -34,10 +34,7 @@ def numbered(column: Any) -> Codes:
     if isinstance(column.type, pa.BaseExtensionType):
         column = column.cast(column.type.storage_type)
     if pa.types.is_dictionary(column.type):
-        column = whole(column.cast(pa.dictionary(pa.int32(), column.type.value_type)))  # room for all chunks' entries
-        entries = numbered(pa.concat_arrays([column.dictionary, pa.nulls(1, column.type.value_type)]))
-        found = numbered(entries.rows.take(column.indices.fill_null(len(column.dictionary))))
-        return found._replace(values=entries.values.take(found.values))
+        return _of_dictionary(column)
     if pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, pc.add(column, 0.0))
     if pa.types.is_signed_integer(column.type) and column.type.bit_width >= 32 and not column.null_count:
@@ -55,6 +52,15 @@ def numbered(column: Any) -> Codes:
     if rows.null_count:
         rows, values = rows.fill_null(len(values)), pa.concat_arrays([values, pa.nulls(1, values.type)])
     return Codes(rows, len(values), values)
+
+
+def _of_dictionary(column: Any) -> Codes:
+    """Its indices serve, unless two of its entries are one value."""
+    column = whole(column.cast(pa.dictionary(pa.int32(), column.type.value_type)))  # room for all chunks' entries
+    entries = numbered(pa.concat_arrays([column.dictionary, pa.nulls(1, column.type.value_type)]))
+    rows = column.indices.fill_null(len(column.dictionary)) if column.indices.null_count else column.indices
+    is_plain = np.array_equal(entries.rows, np.arange(len(entries.rows)))
+    return entries._replace(rows=rows if is_plain else entries.rows.take(rows))
 
 
 def combined(columns: Sequence[Codes]) -> Codes:
