@@ -67,6 +67,11 @@ class Keys:
     def column(self, column: dict[str, Any]) -> Codes:
         return self._codes[identity(column)].result()
 
+    def ready_size(self, level: Level) -> int:
+        """The most codes that one of these columns has, or 0 while they are being made."""
+        pending = [self._codes[identity(column)] for column in level]
+        return max(each.result().size for each in pending) if all(each.done() for each in pending) else 0
+
     def of(self, level: Level) -> Codes:
         return codes.combined(list(map(self.column, level)))
 

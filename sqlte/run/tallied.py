@@ -51,10 +51,9 @@ def encode(binding: Binding, plan: Plan, writing: bool = False) -> pa.Table | No
             categories.update((feature["name"], int(np.count_nonzero(n))) for feature in features)
             return features, found
 
-        started = [
-            pool.submit(outputs, query["parts"][same[0][0]["outputs"][0]], each) for same in alike for each in same
-        ]
-        added = coded.collected(plan, (each.result() for each in started))
+        work = [(query["parts"][same[0][0]["outputs"][0]], features) for same in alike for features in same]
+        work.sort(key=lambda each: -keys.ready_size(each[1][0]["levels"][-1]))  # so that no long one starts last
+        added = coded.collected(plan, pool.map(outputs, *zip(*work, strict=True)))
     if writing:
         binding.summary.categories = {feature["name"]: categories[feature["name"]] for feature in plan["features"]}
     return added
