@@ -48,12 +48,16 @@ def test_a_category_that_duckdb_joins_for(parquet):
     np.testing.assert_allclose(*losses, 1e-9)
 
 
-@pytest.mark.parametrize("null", [(), ("a", "b", "c", "d", "e")])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"null": list("abcde")}, {"null": list("abcde"), "memory_limit": "70MB"}],
+    ids=["plain", "words", "spilled"],
+)
 @pytest.mark.parametrize("labels", [FRAME["y"], FRAME["y"].cast(int)], ids=["booleans", "numbers"])
-def test_a_csv_file_with_words_for_missing(labels, null, tmp_path):
+def test_a_csv_file_with_words_for_missing(labels, options, tmp_path):
     frame = FRAME.with_columns(y=labels.clone().scatter([7, ROWS - 1], None))
     frame.write_csv(tmp_path / "in.csv", null_value="NA")
-    encoder, file = sqlte.Encoder("y", "k"), sqlte.File(tmp_path / "in.csv", null=null)
+    encoder, file = sqlte.Encoder("y", "k"), sqlte.File(tmp_path / "in.csv", **options)
     wanted = encoder.encode(frame).run()
     for _ in range(REPEATS):
         encoder.encode(file).write(tmp_path / "out.parquet")

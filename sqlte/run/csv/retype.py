@@ -8,6 +8,7 @@ from sqlte.run.csv import times
 from sqlte.run.csv.cells import matches
 
 _FIRST_ROWS = 200  # they rule out most types cheaply
+_COLUMNS = 500  # in one query, whose planning grows faster than their number
 
 
 def _candidates(cell: str, points: bool) -> list[tuple[str, str]]:
@@ -24,7 +25,7 @@ def _candidates(cell: str, points: bool) -> list[tuple[str, str]]:
 
 def lossless(connection: duck.Connection, scan: str, columns: Mapping[str, str], points: bool) -> dict[str, str]:
     """The typed SQL of those columns that a type fits. `columns` holds each one's SQL over the scan `t`, and `points`
-    says whether a point is surely a decimal mark. The number of queries does not grow with that of the columns."""
+    says whether a point is surely a decimal mark."""
     typed: dict[str, str] = {}
     for position, (fits, _) in enumerate(_candidates("cell", points)):
         open_ = {name: sql for name, sql in columns.items() if name not in typed}
@@ -36,9 +37,11 @@ def lossless(connection: duck.Connection, scan: str, columns: Mapping[str, str],
 
 def _judged(connection: duck.Connection, scan: str, columns: Mapping[str, str], fits: str) -> dict[str, bool]:
     """The verdict on each column that has a cell."""
-    if not columns:
-        return {}
-    cells = f"SELECT UNNEST(RANGE({len(columns)})) AS place, UNNEST([{', '.join(columns.values())}]) AS cell"
-    query = f"SELECT place, {fits} FROM ({cells} FROM {scan} AS t) WHERE cell IS NOT NULL GROUP BY place"
-    names = list(columns)
-    return {names[place]: verdict for place, verdict in connection.execute(query).fetchall()}
+    verdicts, all_names = {}, list(columns)
+    for start in range(0, len(all_names), _COLUMNS):
+        names = all_names[start : start + _COLUMNS]
+        listed = ", ".join(columns[name] for name in names)
+        cells = f"SELECT UNNEST(RANGE({len(names)})) AS place, UNNEST([{listed}]) AS cell FROM {scan} AS t"
+        query = f"SELECT place, {fits} FROM ({cells}) WHERE cell IS NOT NULL GROUP BY place"
+        verdicts.update({names[place]: verdict for place, verdict in connection.execute(query).fetchall()})
+    return verdicts
