@@ -14,6 +14,7 @@ from benchmarks import data, peers, polars_peer
 from benchmarks.data import FEATURES
 from benchmarks.timing import count, faster, seconds, within
 from examples import flights
+from sqlte.run.arrays import arithmetic, selects
 from sqlte.sklearn import TargetEncoder
 from sqlte.spec.table import DEFAULT_GRID
 from sqlte.sql import render
@@ -98,7 +99,7 @@ def transformer():
 
 
 def widths():
-    """Each limit, beside a quarter of it, on 300 rows. The SQL is rendered anew for each run."""
+    """Each limit, beside a quarter of it, on 300 rows. The SQL is rendered and parsed anew for each run."""
 
     def features(count):
         frame = data.zipf(300, "text", (20,) * count)
@@ -115,6 +116,8 @@ def widths():
 
     def anew(work):
         render._cache.clear()
+        arithmetic._formulas.cache_clear()
+        selects._steps.cache_clear()
         work()
 
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
@@ -125,3 +128,7 @@ def widths():
         ):
             narrow, wide = (seconds(partial(anew, make(count))) for count in (limit // 4, limit))
             yield within(f"{limit:,} {case}", wide, str(limit // 4), narrow)
+    frame = data.zipf(1000, "text")
+    ours = seconds(partial(anew, sqlte.Encoder("y", FEATURES).encode(frame).run))
+    theirs = seconds(partial(peers.scikit_learn, frame, FEATURES))
+    yield faster("the first run of 1k rows, text keys", ours, "scikit-learn", theirs)
