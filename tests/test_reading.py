@@ -18,6 +18,7 @@ import sqlte
 from sqlte.run.sources.columns import to_arrow
 from sqlte.run.sources.values import frame_value
 from tests.support import sample
+from tests.support.executors import EXECUTORS, executor
 from tests.support.sample import assert_close
 
 SMALL = {"c": list("aaaabbbb"), "y": [1, 1, 1, 0, 0, 0, 0, 0]}
@@ -453,3 +454,14 @@ def test_parquet_text_that_arrow_reads(kind, options, name):
     settings = {"target": "y", "features": [{"columns": name, "name": "c_te"}]}
     with mock.patch("sqlte.run.coded._HELD_CELLS", 0):
         assert_close(sqlte.Encoder(**settings).encode("in.parquet").run(), sample.expected(settings, data))
+
+
+@pytest.mark.parametrize("way", EXECUTORS)
+@pytest.mark.parametrize("expr", ["id IN (SELECT r FROM few)", "sign(id)"])
+def test_an_expression_sees_the_tables_and_macros_of_a_duckdb_file(expr, way):
+    with duckdb.connect("in.duckdb") as connection:
+        connection.execute("CREATE TABLE few AS FROM RANGE(4) AS x(r); CREATE MACRO sign(id) AS id < 4")
+        connection.execute("CREATE TABLE events AS SELECT id, id % 2 AS f, id < 4 AS y FROM RANGE(12) AS x(id)")
+    encoder = sqlte.Encoder("y", [{"expr": expr, "name": "c_te"}], fold="f", smoothing=0)
+    with executor(way):
+        assert values(encoder.encode(sqlte.File("in.duckdb", table="events")).run()) == [1] * 4 + [0] * 8

@@ -14,6 +14,7 @@ class Contents:
     json_scan: str | None = None  # the same for JSON output, where the types of `scan` would add keys to objects
     position: str | None = "rowid"  # the scan's hidden column of 0-based positions
     held: pa.Table | None = None  # the rows of `scan`, where they are in memory
+    catalog: str | None = None  # the attached database that names are looked up in
     ordered = True  # whether every run finds the rows in the same order
     reader: str | None = None  # a query that reads the rows in any DuckDB session
     untyped: Collection[str] = ()  # columns of text that may hold numbers or times

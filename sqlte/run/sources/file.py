@@ -107,6 +107,11 @@ class FileSource(LocalSource):
         found = self.contents.array(self._names[sql]) if sql in self._names and sql not in self.arrays else None
         return super().array(sql) if found is None else found
 
+    def _cursor(self) -> duck.Connection:
+        """An expression may name the tables and macros of an attached file."""
+        cursor = super()._cursor()
+        return cursor.execute(f"USE {self.contents.catalog}") if self.contents.catalog else cursor
+
     def spell(self, column: Column) -> str:
         if name := expressions.sole_name(column):
             self._as_text.add(self.find(name, column.place))

@@ -9,6 +9,8 @@ from sqlte.run.contents import TABLE, Contents
 from sqlte.sql import text
 from sqlte.sql.dialects import DUCKDB
 
+_CATALOG = "sqlte_file"
+
 
 class StoredRows(Contents):
     """The rows are copied, so a query that samples or draws random numbers is read once."""
@@ -20,6 +22,7 @@ class StoredRows(Contents):
             raise Error("give one DuckDB file, and a table or a query", title)
         if paths:
             attach(connection, paths[0])
+            self.catalog = _CATALOG
         query = _query(connection, file, title)
         with duck.fully_optimized(connection):
             connection.execute(f"CREATE TABLE {TABLE} AS {query}")
@@ -27,7 +30,7 @@ class StoredRows(Contents):
 
 def attach(connection: duck.Connection, path: str) -> None:
     database = duck.literal(os.path.abspath(path))
-    connection.execute(f"ATTACH {database} AS sqlte_file (READ_ONLY, TYPE duckdb); USE sqlte_file")
+    connection.execute(f"ATTACH {database} AS {_CATALOG} (READ_ONLY, TYPE duckdb); USE {_CATALOG}")
 
 
 def relation(connection: duck.Connection, file: File, title: str) -> str:
