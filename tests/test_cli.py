@@ -21,6 +21,7 @@ from click.testing import CliRunner
 
 import sqlte
 from sqlte.cli.app import cli
+from sqlte.run import duck
 from tests.support import sample
 from tests.support.sample import assert_close
 
@@ -317,6 +318,19 @@ def test_a_closed_pipe():
         assert process.stdout.readline() == b"zip,y,zip_te\n"
         process.stdout.close()
         assert (process.wait(), process.stderr.read()) == (141, b"")
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Invalid Error: KeyboardInterrupt",
+        "KeyboardInterrupt: <EMPTY MESSAGE>\n\nAt:\n  dataset.py",
+        "A module failed to import, due to the following Python exception:\nKeyboardInterrupt: <EMPTY MESSAGE>",
+    ],
+)
+def test_an_interrupt_that_duckdb_wraps_is_one(message):
+    with pytest.raises(KeyboardInterrupt), duck.session():
+        raise duckdb.Error(message)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

@@ -131,7 +131,7 @@ def _translated() -> Iterator[None]:
             raise
         raise Error(reason(error)) from None  # a query's failure, as an Arrow stream passes it on
     except (duckdb.Error, RuntimeError) as error:
-        in_python = first_line(error).rstrip(": ").endswith(": KeyboardInterrupt")  # while DuckDB asked Arrow something
+        in_python = re.search(r"(?m)(^|: )KeyboardInterrupt(:|$)", str(error))  # while DuckDB asked Arrow something
         if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted" or in_python:
             raise KeyboardInterrupt from None
         if isinstance(error, RuntimeError):
