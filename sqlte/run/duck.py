@@ -6,8 +6,8 @@ import re
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache, partial
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 
 import duckdb
 import pyarrow as pa
@@ -64,7 +64,7 @@ def workspace(memory_limit: str | None = None) -> Iterator[tuple[Connection, str
     with ExitStack() as stack:
         scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="sqlte-"))
         connection = _connect(scratch)
-        stack.push(partial(_close, connection))
+        stack.callback(_close, connection)
         stack.enter_context(_translated())
         connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
         connection.execute("SET enable_external_file_cache = false")
@@ -76,9 +76,8 @@ def workspace(memory_limit: str | None = None) -> Iterator[tuple[Connection, str
         yield connection, scratch
 
 
-def _close(connection: Connection, raised: type[BaseException] | None, *_: object) -> None:
-    """After Ctrl-C, a thread that was just starting may still be using it, and DuckDB 1.4 would then hang."""
-    if raised is not KeyboardInterrupt:
+def _close(connection: Connection) -> None:
+    with suppress(duckdb.Error):  # after Ctrl-C, a thread that was just starting may still be using it
         connection.close()
 
 

@@ -1,6 +1,7 @@
 """Writing rows that come in batches: in their order, on several cores, and in bounded memory."""
 
 import os
+import time
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -67,6 +68,8 @@ def _write_in_parts(connection: duck.Connection, rows: pa.RecordBatchReader, dra
 
     started: deque[Future[Any]] = deque()
     with open(draft, "wb") as file, ThreadPoolExecutor(pa.cpu_count()) as pool:
+        # A pool does not wait for a thread that Ctrl-C caught starting, so all start before any uses the connection.
+        list(pool.map(time.sleep, [0.001] * pa.cpu_count()))
         file.write(text_of(0, rows.schema.empty_table()))  # the header
         for number, table in enumerate(_ahead(_tables(rows, BATCH_ROWS)), 1):
             started.append(pool.submit(text_of, number, table))
