@@ -66,11 +66,12 @@ def _write_in_parts(connection: duck.Connection, rows: pa.RecordBatchReader, dra
         os.remove(part)
         return text
 
+    header = text_of(0, rows.schema.empty_table())
     started: deque[Future[Any]] = deque()
     with open(draft, "wb") as file, ThreadPoolExecutor(pa.cpu_count()) as pool:
         # A pool does not wait for a thread that Ctrl-C caught starting, so all start before any uses the connection.
         list(pool.map(time.sleep, [0.001] * pa.cpu_count()))
-        file.write(text_of(0, rows.schema.empty_table()))  # the header
+        file.write(header)
         for number, table in enumerate(_ahead(_tables(rows, BATCH_ROWS)), 1):
             started.append(pool.submit(text_of, number, table))
             if len(started) > pa.cpu_count():
